@@ -1,0 +1,32 @@
+AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -iquote $(srcdir)/src $(DEPS_CFLAGS)
+AM_CFLAGS = -std=c11 $(WARN_CFLAGS) $(MODE_CFLAGS)
+AM_LDFLAGS = $(MODE_LDFLAGS)
+LDADD = libratelim.a $(HIREDIS_SSL_LIBS) $(DEPS_LIBS)
+
+bin_PROGRAMS = ratelim
+ratelim_SOURCES = src/app/main.c
+
+# Everything but main(), so that the tests link what ships.
+noinst_LIBRARIES = libratelim.a
+libratelim_a_SOURCES =
+
+noinst_PROGRAMS =
+check_PROGRAMS =
+unit_tests =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = README.md dev
+
+# Each folder lists its own sources and unit tests.
+include src/base/files.am
+include src/job/files.am
+include src/limit/files.am
+include src/store/files.am
+include src/store/backend/files.am
+include src/sched/files.am
+include src/input/files.am
+include src/exec/files.am
+include src/output/files.am
+include src/cli/files.am
+include src/app/files.am
+include tests/files.am

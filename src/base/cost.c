@@ -1,0 +1,75 @@
+#include "base/cost.h"
+
+#include "base/decimal.h"
+
+#include <string.h>
+
+#define UNIT_NAME_MAX 32
+
+bool cost_parse_unit(GQuark *out, const char *name, GError **error) {
+    const size_t length = strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-");
+    if (!g_ascii_isalpha(*name) || name[length] || length > UNIT_NAME_MAX) {
+        return error_set(error, ERROR_USAGE, "\"%.40s\" is not a unit's name, such as tokens",
+                         name);
+    }
+    /* Headers spell input-tokens, and JSON input_tokens. */
+    g_autofree char *plain = g_strdelimit(g_ascii_strdown(name, -1), "-", '_');
+    static const char *const unnamed[] = {"requests", "request", "req", "reqs", "r", NULL};
+    *out = g_strv_contains(unnamed, plain) ? UNIT_REQUESTS : g_quark_from_string(plain);
+    return true;
+}
+
+const char *cost_unit_name(GQuark unit) {
+    return unit == UNIT_REQUESTS ? "requests" : g_quark_to_string(unit);
+}
+
+bool cost_parse_amount(amount *out, const char *text, GError **error) {
+    const char *end = text;
+    amount parsed = 0;
+    if (!decimal_scan(&parsed, &end, AMOUNT_ONE, AMOUNT_MAX) || *end) {
+        return error_set(error, ERROR_USAGE, "\"%.40s\" is not a number from 0 to a trillion",
+                         text);
+    }
+    *out = parsed;
+    return true;
+}
+
+double cost_units(amount quantity) {
+    return (double)quantity / AMOUNT_ONE;
+}
+
+amount cost_get(const struct cost *cost, GQuark unit) {
+    if (unit == UNIT_REQUESTS) {
+        return cost->requests;
+    }
+    for (size_t i = 0; i < COST_NAMED_MAX; i++) {
+        if (cost->units[i] == unit) {
+            return cost->named[i];
+        }
+    }
+    return 0;
+}
+
+bool cost_set(struct cost *cost, GQuark unit, amount quantity, GError **error) {
+    if (unit == UNIT_REQUESTS) {
+        cost->requests = quantity;
+        return true;
+    }
+    for (size_t i = 0; i < COST_NAMED_MAX; i++) {
+        if (cost->units[i] == unit || cost->units[i] == 0) {
+            cost->units[i] = unit;
+            cost->named[i] = quantity;
+            return true;
+        }
+    }
+    return error_set(error, ERROR_USAGE, "a cost has at most %d named units", COST_NAMED_MAX);
+}
+
+bool cost_equal(const struct cost *a, const struct cost *b) {
+    for (size_t i = 0; i < COST_NAMED_MAX; i++) {
+        if (a->units[i] != b->units[i] || a->named[i] != b->named[i]) {
+            return false;
+        }
+    }
+    return a->requests == b->requests;
+}

@@ -1,0 +1,13 @@
+#include "base/error.h"
+
+GQuark error_domain(void) {
+    return g_quark_from_static_string("ratelim");
+}
+
+bool error_set(GError **error, enum error_code code, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    g_propagate_error(error, g_error_new_valist(ERROR_DOMAIN, (int)code, format, args));
+    va_end(args);
+    return false;
+}

@@ -1,0 +1,13 @@
+/** Taking credentials out of text that is about to be shown or stored. */
+#pragma once
+
+#include <stdbool.h>
+
+/** Whether a header, query parameter, option or variable of this name suggests a credential. */
+bool redact_is_secret_name(const char *name);
+
+/** A copy of `url` with its userinfo and secret query values replaced. Free it with g_free. */
+char *redact_url(const char *url);
+
+/** The same for a command line or a message: URLs, headers, `-u`, assignments and the like. */
+char *redact_text(const char *text);

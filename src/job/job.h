@@ -1,0 +1,52 @@
+/** One unit of work, as read from the input with every template filled in. */
+#pragma once
+
+#include "base/cost.h"
+#include "base/usec.h"
+
+enum job_kind {
+    JOB_URL,     /**< Fetch `url`. */
+    JOB_SHELL,   /**< Run the line `cmd`. */
+    JOB_ARGV,    /**< Run `argv`, with no shell. */
+    JOB_INVALID, /**< Nothing to run: `problem` says why. */
+};
+
+enum job_repeat {
+    JOB_REPEAT_UNSAID, /**< Decided by the method and --idempotent. */
+    JOB_REPEAT_SAFE,
+    JOB_REPEAT_UNSAFE,
+};
+
+/** Strings are owned by the job and NULL when absent, unless marked. */
+struct job {
+    int64_t seq;        /**< Place in the run, from 1, with no gaps. */
+    const char *source; /**< Interned name of the input, for messages. */
+    int64_t line;       /**< Where the job starts in that input. */
+    enum job_kind kind;
+    enum job_repeat repeat;
+
+    char *url;
+    char *origin;   /**< Of `url`, as url_origin() gives it. */
+    char *method;   /**< NULL leaves it to -X, and then to whether there is a body. */
+    char **headers; /**< The job's own "Name: value" lines. */
+    GBytes *body;
+    char *cmd;
+    char **argv;
+    char *problem;
+
+    char *id;   /**< JSON text, copied to the result as it is. */
+    char *meta; /**< Likewise. */
+    char *key;  /**< From --key or --per-host. */
+    double priority;
+    struct cost cost;
+    usec deadline; /**< On the local clock; USEC_NEVER if there is none. */
+    usec timeout;  /**< Per attempt; 0 leaves it to --timeout. */
+    usec read_at;
+};
+
+/** A job of this kind with the default cost and no deadline. */
+struct job *job_new(enum job_kind kind);
+void job_free(struct job *job);
+
+/** Make the job invalid. What it has of `url`, `cmd`, `id` and `meta` stays, for the result. */
+void job_reject(struct job *job, const char *format, ...) G_GNUC_PRINTF(2, 3);
