@@ -14,6 +14,7 @@ void job_free(struct job *job) {
     g_free(job->origin);
     g_free(job->method);
     g_strfreev(job->headers);
+    g_strfreev(job->credentials);
     g_bytes_unref(job->body);
     g_free(job->cmd);
     g_strfreev(job->argv);

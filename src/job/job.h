@@ -26,9 +26,10 @@ struct job {
     enum job_repeat repeat;
 
     char *url;
-    char *origin;   /**< Of `url`, as url_origin() gives it. */
-    char *method;   /**< NULL leaves it to -X, and then to whether there is a body. */
-    char **headers; /**< The job's own "Name: value" lines. */
+    char *origin;       /**< Of `url`, as url_origin() gives it. */
+    char *method;       /**< NULL leaves it to -X, and then to whether there is a body. */
+    char **headers;     /**< The job's own "Name: value" lines. */
+    char **credentials; /**< More such lines, from -H templates: subject to --auth-host. */
     GBytes *body;
     char *cmd;
     char **argv;

@@ -1,0 +1,102 @@
+/**
+ * Bytes to jobs: the lists named on the command line, read on demand and never blocking.
+ *
+ *   reader  bytes of one file or pipe, decoded     lines, table  cut them into records
+ *   detect  what kind of list it is                shell_line    what a command line is made of
+ *   record  a line, row or object, and its fields  maker         a record and the options to a job
+ *   backlog where jobs wait once read
+ */
+#pragma once
+
+#include "job/job.h"
+
+#include <sys/stat.h>
+
+struct event_base;
+
+enum input_format {
+    INPUT_AUTO,
+    INPUT_URLS,
+    INPUT_COMMANDS,
+    INPUT_LINES,
+    INPUT_JSONL,
+    INPUT_CSV,
+    INPUT_TSV,
+};
+
+enum input_first_row {
+    INPUT_FIRST_ROW_UNSAID,
+    INPUT_FIRST_ROW_HEADER,
+    INPUT_FIRST_ROW_DATA,
+};
+
+/** As the user typed them. Lists end in NULL; zero means not given. They must outlive the input. */
+struct input_options {
+    const char *const *files; /**< None, or "-", is stdin. */
+    enum input_format format;
+    bool nul_separated; /**< -0 */
+    const char *encoding;
+    enum input_first_row first_row;
+
+    const char *url;
+    const char *const *command; /**< What follows `--`. */
+    const char *data;           /**< A template, or @FILE. */
+    const char *data_json;      /**< Likewise. */
+    const char *const *headers; /**< Each -H: a template, or @FILE with one to a line. */
+
+    const char *key;
+    bool per_host;
+    const char *priority;
+    const char *const *costs; /**< Each "[UNIT=]TEMPLATE". */
+    usec deadline;            /**< Counted from when a job is read. */
+    int64_t shard;            /**< From 1 to `shards`. */
+    int64_t shards;
+};
+
+enum input_status {
+    INPUT_JOB,
+    INPUT_WAIT, /**< Nothing is at hand; `on_readable` will be called, once, when that may change.
+                 */
+    INPUT_END,
+    INPUT_ERROR, /**< The rest cannot be read, and INPUT_END follows. */
+};
+
+struct input;
+
+/**
+ * Compile the templates and check the files: of a regular file, also its kind and its header.
+ * Fails with ERROR_USAGE. What is wrong with the start of a pipe comes later, as INPUT_ERROR.
+ */
+struct input *input_new(struct event_base *base, const struct input_options *options,
+                        void (*on_readable)(void *data), void *data, GError **error);
+void input_free(struct input *input);
+
+/**
+ * On INPUT_JOB the caller owns `*job`; a bad line is a JOB_INVALID job. On INPUT_ERROR, `error` is
+ * an ERROR_USAGE that names the file.
+ */
+enum input_status input_next(struct input *input, struct job **job, GError **error);
+
+/** Whether every input was read to its end. False after an error, or a list that is a script. */
+bool input_is_complete(const struct input *input);
+
+/** How many jobs so far were passed over because they belong to another --shard. */
+int64_t input_other_shards(const struct input *input);
+
+/**
+ * Whether jobs may carry priorities, keys or deadlines. It can turn true as a pipe shows its kind,
+ * so ask again after reading; asking is cheap.
+ */
+bool input_wants_read_ahead(const struct input *input);
+
+/** Whether `file` is a regular file that is read as input: a list, stdin or an @FILE. */
+bool input_reads_file(const struct input *input, const struct stat *file);
+
+/** The -H lines that are the same for every job, ending in NULL. Jobs do not repeat them. */
+const char *const *input_common_headers(const struct input *input);
+
+/** Whether some -H template fills the `credentials` of jobs. */
+bool input_has_job_credentials(const struct input *input);
+
+/** The origin of every job, if --url spells it out; otherwise NULL. */
+const char *input_fixed_origin(const struct input *input);
