@@ -1,0 +1,34 @@
+/** Making one attempt at a job, be it a request or a command. */
+#pragma once
+
+#include "exec/attempt.h"
+#include "exec/options.h"
+
+#include <event2/event.h>
+
+/**
+ * Descriptors that one job in flight may hold: two pipes and their two spool files, or a name
+ * lookup, a socket and a connection kept alive.
+ */
+#define EXEC_DESCRIPTORS_PER_JOB 4
+
+struct exec;
+
+/**
+ * What `options` points to must outlive the result. Fails with ERROR_USAGE, naming the option.
+ * Descriptors 0 to 2 must be open, and signal handlers in place before the first command starts.
+ */
+struct exec *exec_new(struct event_base *base, const struct exec_options *options, GError **error);
+
+/** Attempts still in flight are ended without a callback. Not to be called from one. */
+void exec_free(struct exec *exec);
+
+/**
+ * Start an attempt at a valid job. `hop` is NULL at first, then the latest `next` of its endings,
+ * on retries too. `job`, `hop` and `callbacks` are borrowed until `done` is called.
+ */
+void exec_start(struct exec *exec, const struct job *job, const struct hop *hop,
+                const struct attempt_callbacks *callbacks, void *data);
+
+/** End all transfers, and all commands with their process groups. Each still reports `done`. */
+void exec_abort_all(struct exec *exec);
