@@ -1,0 +1,20 @@
+#!/usr/bin/env bats
+
+load sources
+
+@test "C is laid out as clang-format would" {
+    sources -name '*.[ch]' | xargs -0 clang-format --dry-run --Werror
+}
+
+@test "folders include only the folders below them" {
+    find src -name '*.[ch]' -exec awk -f tests/lint/layers.awk {} +
+}
+
+@test "the folder check notices an include that goes the wrong way" {
+    cd "$BATS_TEST_TMPDIR"
+    mkdir -p src/limit
+    printf '#include "%s"\n' base/usec.h limit/rule.h store/store.h ../job/job.h >src/limit/x.c
+    run awk -f "$BATS_TEST_DIRNAME/layers.awk" src/limit/x.c
+    ((status == 1 && ${#lines[@]} == 2))
+    [[ ${lines[0]} == "src/limit/x.c:3:"* ]]
+}

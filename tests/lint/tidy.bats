@@ -1,0 +1,11 @@
+#!/usr/bin/env bats
+
+load sources
+
+@test "clang-tidy finds nothing" {
+    cd "$BUILD_DIR"
+    read -ra flags < <(make -s list-cflags)
+    # Without carets, clang does not count aloud the warnings it hides in system headers.
+    find "$SOURCE_DIR"/{bench,src,tests} -name '*.c' -print0 |
+        xargs -0 -P "$(nproc)" -I{} clang-tidy --quiet {} -- "${flags[@]}" -fno-caret-diagnostics
+}
