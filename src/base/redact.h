@@ -11,3 +11,12 @@ char *redact_url(const char *url);
 
 /** The same for a command line or a message: URLs, headers, `-u`, assignments and the like. */
 char *redact_text(const char *text);
+
+/** The same for the arguments of a command, or for header lines. Free it with g_strfreev. */
+char **redact_argv(char *const *argv);
+
+/**
+ * How to show a key that `template` made: as it is, or as "sha256:" and the start of its hash when
+ * it may be a credential. `template` is NULL for a host, and "" for a literal key.
+ */
+char *redact_key(const char *key, const char *template);

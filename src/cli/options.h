@@ -1,0 +1,199 @@
+/**
+ * What the user asked for: the command line, the environment and the config file, as plain values.
+ *
+ *   table, group_*  every command and option       value      the text of one option to its value
+ *   arguments       the command line to settings   config     the INI file to settings
+ *   options         which setting wins             check      what must hold between options
+ *   help            --help and --version           generate/  the manual's list, the completions
+ */
+#pragma once
+
+#include "limit/announcement.h"
+#include "limit/rule.h"
+
+enum command {
+    COMMAND_RUN,
+    COMMAND_WAIT,
+    COMMAND_TRY,
+    COMMAND_EXEC,
+    COMMAND_STATUS,
+    COMMAND_RESET,
+    COMMAND_COUNT,
+};
+
+/*
+ * Throughout: defaults are filled in. Otherwise zero or NULL means not given, unless marked.
+ * A list of strings ends in NULL and a list of codes in 0; either is NULL when empty.
+ */
+
+struct options_key_rule {
+    const char *key;
+    struct rule rule;
+};
+
+struct options_settlement {
+    GQuark unit;
+    const char *path;
+};
+
+/** Every rule has `algorithm`, `burst` and `margin` applied. No array is NULL. */
+struct options_limits {
+    GArray *rates;       /**< Of struct rule. */
+    GArray *total_rates; /**< Of struct rule. */
+    GArray *rates_for;   /**< Of struct options_key_rule; a key may have several. */
+    enum algorithm algorithm;
+    amount burst;
+    usec margin; /**< RULE_MARGIN_AUTO if not given. */
+    int64_t jobs;
+    int64_t slots;
+    const char *key; /**< A template for a list; otherwise literal. */
+    bool per_host;
+    const char **costs;  /**< Each "[UNIT=]TEMPLATE". */
+    struct cost cost;    /**< What `costs` comes to in wait, try and exec. */
+    GArray *settlements; /**< Of struct options_settlement. */
+};
+
+struct options_quota_fields {
+    const char *limit;
+    const char *remaining;
+    const char *reset;
+};
+
+struct options_dynamic {
+    const char *quota_url;
+    const char *quota_cmd;
+    const char *quota_resource;
+    const char *quota_path;
+    struct options_quota_fields quota_fields; /**< Dotted paths. */
+    usec quota_interval;
+    struct reserve reserve;
+    const int *throttle_statuses;
+    const int *throttle_exits;
+    const char *throttle_match; /**< It compiles under G_REGEX_RAW. */
+};
+
+enum options_store_error {
+    OPTIONS_STORE_ERROR_WAIT,
+    OPTIONS_STORE_ERROR_ALLOW,
+    OPTIONS_STORE_ERROR_FAIL,
+};
+
+struct options_sharing {
+    const char *id;        /**< "default" under --redis alone. NULL keeps the state in memory. */
+    const char *state_dir; /**< Always set when there is an `id` and no `redis`. */
+    const char *redis;     /**< Unchecked: the backend parses it. */
+    const char *redis_prefix;
+    enum options_store_error on_store_error;
+    usec store_timeout;
+};
+
+enum options_format {
+    OPTIONS_FORMAT_AUTO,
+    OPTIONS_FORMAT_URLS,
+    OPTIONS_FORMAT_COMMANDS,
+    OPTIONS_FORMAT_LINES,
+    OPTIONS_FORMAT_JSONL,
+    OPTIONS_FORMAT_CSV,
+    OPTIONS_FORMAT_TSV,
+};
+
+enum options_first_row {
+    OPTIONS_FIRST_ROW_UNSAID = -1,
+    OPTIONS_FIRST_ROW_HEADER,
+    OPTIONS_FIRST_ROW_DATA,
+};
+
+struct options_shard {
+    int64_t index; /**< From 1 to `count`. */
+    int64_t count;
+};
+
+struct options_input {
+    const char **files;
+    const char **command; /**< What follows `--`, for exec too. */
+    enum options_format format;
+    bool nul_separated;
+    const char *encoding;
+    enum options_first_row first_row;
+    const char *url;
+    const char *shell;
+    struct options_shard shard;
+};
+
+struct options_http {
+    const char *method;
+    const char **headers;  /**< Valid lines, which are templates; each @FILE is already read. */
+    const char *data;      /**< A template, or @FILE. */
+    const char *data_json; /**< Likewise. */
+    const char *user;      /**< "USER:PASSWORD" */
+    const char **auth_hosts;
+    bool netrc;
+    const char *proxy; /**< Empty turns proxies off. */
+    const char *cacert;
+    const char *cert;
+    const char *cert_key;
+    bool insecure;
+    int64_t max_size; /**< In bytes. */
+};
+
+struct options_halt {
+    bool now;         /**< Also end the jobs that are running. */
+    int64_t failures; /**< At most one of these two is set. */
+    double share;     /**< From 0 to 1. */
+};
+
+struct options_breaker {
+    int64_t failures;
+    usec cooldown;
+};
+
+struct options_control {
+    const char *priority;  /**< A template. */
+    double priority_value; /**< What `priority` comes to in wait and exec. */
+    usec deadline;
+    int64_t max_queue;
+    usec timeout;
+    int64_t retries;
+    usec retry_delay;
+    bool idempotent;
+    const int *retry_exits;
+    usec max_wait;       /**< May be 0. */
+    bool max_wait_given; /**< If not, `max_wait` is only for waits that others impose. */
+    usec run_for;
+    struct options_halt halt;
+    struct options_breaker breaker;
+    bool dry_run;
+};
+
+struct options_output {
+    bool keep_order;
+    bool json;
+    const char *file; /**< "-" is stdout, here and in `stats_file`. */
+    const char *stats_file;
+    usec stats_interval;
+    bool quiet; /**< Never together with `verbose`. */
+    bool verbose;
+};
+
+struct options {
+    /** The text of --help or --version. If set, print it and exit 0: the rest is not filled in. */
+    const char *answer;
+
+    enum command command;
+    struct options_limits limits;
+    struct options_dynamic dynamic;
+    struct options_sharing sharing;
+    struct options_input input;
+    struct options_http http;
+    struct options_control control;
+    struct options_output output;
+
+    GPtrArray *memory; /**< Owns every string and list above. */
+};
+
+/**
+ * `arguments` is argv without the program's name; both lists end in NULL and are only read.
+ * Fails with ERROR_USAGE, in a message that holds no credential.
+ */
+struct options *options_parse(char *const *arguments, char **environment, GError **error);
+void options_free(struct options *options);

@@ -1,0 +1,33 @@
+/**
+ * The files that a run writes to. Each has one sink however it is named, so that under `2>&1` or
+ * `--stats /dev/stdout` nothing lands in the middle of something else.
+ */
+#pragma once
+
+#include "base/error.h"
+
+struct event_base;
+struct sink;
+struct streams;
+
+/** Starts with stdout and stderr, which must be open. The process must ignore SIGPIPE. */
+struct streams *streams_new(struct event_base *base);
+
+/** Drops what is unwritten. Comes after the log, results and stats are freed, and before `base`. */
+void streams_free(struct streams *streams);
+
+struct sink *streams_stdout(const struct streams *streams);
+struct sink *streams_stderr(const struct streams *streams);
+
+/** The sink that already writes to `path` ("-" is stdout), or NULL. */
+struct sink *streams_find(const struct streams *streams, const char *path);
+
+/** That sink, or a new one that creates or empties the file. NULL with ERROR_WRITE. */
+struct sink *streams_open(struct streams *streams, const char *path, GError **error);
+
+/**
+ * Write the rest, blocking if need be, and close everything but stderr. Gives the first failure
+ * of any sink but a separate stderr, even one that was reported before: ERROR_PIPE or ERROR_WRITE.
+ * Afterwards, only log_directly() may be used.
+ */
+bool streams_close(struct streams *streams, GError **error);
