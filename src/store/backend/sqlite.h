@@ -6,9 +6,10 @@
 #include <event2/event.h>
 
 /**
- * Share `id`, which may be any bytes, through a file under `state_dir`. The folder is created at
- * once (ERROR_WRITE if it cannot be), the file by the first operation. An operation that cannot
- * get the file's lock within `timeout` fails with ERROR_STORE.
+ * Share `id`, which may be any bytes, through a folder of its own under `state_dir`. The folder is
+ * created at once (ERROR_WRITE if it cannot be), the file by the first operation. An operation that
+ * cannot get the file's lock within `timeout` fails with ERROR_STORE. A file that was deleted or
+ * replaced counts as `restarted`. The process must ignore or block SIGPIPE.
  */
 struct backend *sqlite_backend_new(struct event_base *base, const char *state_dir, const char *id,
                                    usec timeout, GError **error);
