@@ -2,7 +2,8 @@
 
 struct job *job_new(enum job_kind kind) {
     struct job *job = g_new(struct job, 1);
-    *job = (struct job){.kind = kind, .cost = COST_DEFAULT, .deadline = USEC_NEVER};
+    *job = JOB_DEFAULTS;
+    job->kind = kind;
     return job;
 }
 

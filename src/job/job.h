@@ -17,7 +17,10 @@ enum job_repeat {
     JOB_REPEAT_UNSAFE,
 };
 
-/** Strings are owned by the job and NULL when absent, unless marked. */
+/**
+ * Strings are owned by the job and NULL when absent, unless marked.
+ * A new field also needs a row in input/job_pack.c.
+ */
 struct job {
     int64_t seq;        /**< Place in the run, from 1, with no gaps. */
     const char *source; /**< Interned name of the input, for messages. */
@@ -44,6 +47,8 @@ struct job {
     usec timeout;  /**< Per attempt; 0 leaves it to --timeout. */
     usec read_at;
 };
+
+#define JOB_DEFAULTS ((struct job){.cost = COST_DEFAULT, .deadline = USEC_NEVER})
 
 /** A job of this kind with the default cost and no deadline. */
 struct job *job_new(enum job_kind kind);

@@ -1,0 +1,81 @@
+#include "job/template_argv.h"
+
+#include <string.h>
+
+static const char *start_of(const GPtrArray *arguments, size_t index) {
+    return template_prefix(arguments->pdata[index]);
+}
+
+static bool is_shell(const char *program) {
+    static const char *const shells[] = {"sh",   "ash", "bash", "csh", "dash", "fish",
+                                         "mksh", "ksh", "tcsh", "zsh", NULL};
+    const char *slash = strrchr(program, '/');
+    return g_strv_contains(shells, slash ? slash + 1 : program);
+}
+
+/* Which argument the shell at `shell` would run as a script; 0 if it has no -c. */
+static size_t find_script(const GPtrArray *arguments, size_t shell) {
+    bool has_script = false;
+    for (size_t i = shell + 1; i < arguments->len; i++) {
+        const char *word = start_of(arguments, i);
+        if ((*word != '-' && *word != '+') || !template_is_constant(arguments->pdata[i])) {
+            return has_script ? i : 0;
+        }
+        if (word[1] == '-') {
+            has_script |= strcmp(word, "--command") == 0;
+        } else {
+            has_script |= strchr(word, 'c') != NULL;
+            i += strpbrk(word, "oO") != NULL; /* As in -o pipefail. */
+        }
+    }
+    return 0;
+}
+
+/* The shell need not come first: think of env, sudo and timeout. */
+static bool check_scripts(const GPtrArray *arguments, GError **error) {
+    for (size_t i = 0; i < arguments->len; i++) {
+        const char *shell = start_of(arguments, i);
+        const size_t index = is_shell(shell) ? find_script(arguments, i) : 0;
+        const struct template *script = arguments->pdata[index];
+        if (index && (!template_is_constant(script) || template_uses_environment(script))) {
+            return error_set(error, ERROR_USAGE,
+                             "a placeholder in the script of %s -c would let data run as code; "
+                             "pass it as an argument, as in: sh -c 'echo \"$1\"' sh {}",
+                             shell);
+        }
+    }
+    return true;
+}
+
+GPtrArray *template_argv_new(const char *const *command, bool spaced_names, GError **error) {
+    g_autoptr(GPtrArray) arguments = template_array_new();
+    enum template_place place = TEMPLATE_ARGUMENT;
+    bool takes_input = false;
+    for (; *command; command++) {
+        struct template *argument = template_new(*command, place, spaced_names, error);
+        if (!argument) {
+            return NULL;
+        }
+        g_ptr_array_add(arguments, argument);
+        takes_input |= !template_is_constant(argument);
+        if (strcmp(*command, "--") == 0) {
+            place = TEMPLATE_TEXT;
+        }
+    }
+    if (!takes_input) {
+        g_ptr_array_add(arguments, template_new("{}", place, false, NULL));
+    }
+    return check_scripts(arguments, error) ? g_steal_pointer(&arguments) : NULL;
+}
+
+char **template_argv_expand(const GPtrArray *arguments, template_lookup *lookup, void *data,
+                            GError **error) {
+    g_auto(GStrv) argv = g_new0(char *, arguments->len + 1);
+    for (size_t i = 0; i < arguments->len; i++) {
+        argv[i] = template_expand(arguments->pdata[i], lookup, data, error);
+        if (!argv[i]) {
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&argv);
+}

@@ -1,0 +1,104 @@
+#include "job/template_escape.h"
+
+#include <string.h>
+
+const char *template_escape_nothing(GString *out, const struct template_value *value) {
+    if (memchr(value->text, '\0', value->length)) {
+        return "holds a NUL byte";
+    }
+    g_string_append_len(out, value->text, (gssize)value->length);
+    return NULL;
+}
+
+const char *template_escape_header(GString *out, const struct template_value *value) {
+    if (memchr(value->text, '\n', value->length) || memchr(value->text, '\r', value->length)) {
+        return "holds a line break, which would start another header";
+    }
+    return template_escape_nothing(out, value);
+}
+
+/* GLib's escaper stops at a NUL, and its variant for bytes allocates for each value. */
+const char *template_escape_percent(GString *out, const struct template_value *value) {
+    static const char hex[] = "0123456789ABCDEF";
+    for (size_t i = 0; i < value->length; i++) {
+        const char c = value->text[i];
+        if (g_ascii_isalnum(c) || c == '-' || c == '.' || c == '_' || c == '~') {
+            g_string_append_c(out, c);
+        } else {
+            const char escaped[] = {'%', hex[(guchar)c >> 4], hex[c & 0xf]};
+            g_string_append_len(out, escaped, sizeof escaped);
+        }
+    }
+    return NULL;
+}
+
+const char *template_escape_json_string(GString *out, const struct template_value *value) {
+    g_string_append_c(out, '"');
+    const char *fault = template_escape_json_text(out, value);
+    g_string_append_c(out, '"');
+    return fault;
+}
+
+const char *template_escape_json_text(GString *out, const struct template_value *value) {
+    const char *end = value->text + value->length;
+    for (const char *at = value->text; at < end;) {
+        const char *next = at + 1;
+        if (*at == '"' || *at == '\\') {
+            g_string_append_c(out, '\\');
+            g_string_append_c(out, *at);
+        } else if (*at == '\n') {
+            g_string_append(out, "\\n");
+        } else if ((guchar)*at < ' ') {
+            g_string_append_printf(out, "\\u%04x", (unsigned)*at);
+        } else if ((guchar)*at < 0x80) {
+            g_string_append_c(out, *at);
+        } else if (g_unichar_validate(g_utf8_get_char_validated(at, end - at))) {
+            next = g_utf8_next_char(at);
+            g_string_append_len(out, at, next - at);
+        } else {
+            return "is not UTF-8, as JSON must be; name the input's encoding with --encoding";
+        }
+        at = next;
+    }
+    return NULL;
+}
+
+static bool skip_one_of(const char **at, const char *end, const char *set) {
+    const bool found = *at < end && **at && strchr(set, **at);
+    *at += found;
+    return found;
+}
+
+static bool skip_digits(const char **at, const char *end) {
+    const char *start = *at;
+    while (*at < end && g_ascii_isdigit(**at)) {
+        ++*at;
+    }
+    return *at > start;
+}
+
+bool template_escape_is_number(const char *text, size_t length) {
+    const char *end = text + length;
+    skip_one_of(&text, end, "-");
+    if (!skip_one_of(&text, end, "0") && !skip_digits(&text, end)) {
+        return false;
+    }
+    if (skip_one_of(&text, end, ".") && !skip_digits(&text, end)) {
+        return false;
+    }
+    if (skip_one_of(&text, end, "eE")) {
+        skip_one_of(&text, end, "+-");
+        return skip_digits(&text, end) && text == end;
+    }
+    return text == end;
+}
+
+static bool is_word(const struct template_value *value, const char *word) {
+    return value->length == strlen(word) && memcmp(value->text, word, value->length) == 0;
+}
+
+const char *template_escape_json_value(GString *out, const struct template_value *value) {
+    const bool bare = value->is_json || template_escape_is_number(value->text, value->length) ||
+                      is_word(value, "true") || is_word(value, "false") || is_word(value, "null");
+    return bare ? template_escape_nothing(out, value) : template_escape_json_string(out, value);
+}
