@@ -1,10 +1,10 @@
 /**
  * Bytes to jobs: the lists named on the command line, read on demand and never blocking.
  *
- *   reader  bytes of one file or pipe, decoded     lines, table  cut them into records
- *   detect  what kind of list it is                shell_line    what a command line is made of
- *   record  a line, row or object, and its fields  maker         a record and the options to a job
- *   backlog where jobs wait once read
+ * A `reader` cuts a file or pipe into lines. A `list` finds out their kind (`detect`, `layout`) and
+ * makes a `record` of each line or row (`lines`, `table`). The `maker` turns a record into a job,
+ * by its own `job_fields` and by the options (`request_parts`, `terms`). Jobs wait in the
+ * `backlog`.
  */
 #pragma once
 
@@ -42,7 +42,7 @@ struct input_options {
     const char *const *command; /**< What follows `--`. */
     const char *data;           /**< A template, or @FILE. */
     const char *data_json;      /**< Likewise. */
-    const char *const *headers; /**< Each -H: a template, or @FILE with one to a line. */
+    const char *const *headers; /**< One template for each header line. */
 
     const char *key;
     bool per_host;
@@ -55,8 +55,7 @@ struct input_options {
 
 enum input_status {
     INPUT_JOB,
-    INPUT_WAIT, /**< Nothing is at hand; `on_readable` will be called, once, when that may change.
-                 */
+    INPUT_WAIT, /**< Nothing is at hand; `on_readable` is called, once, when that may change. */
     INPUT_END,
     INPUT_ERROR, /**< The rest cannot be read, and INPUT_END follows. */
 };
@@ -89,7 +88,7 @@ int64_t input_other_shards(const struct input *input);
  */
 bool input_wants_read_ahead(const struct input *input);
 
-/** Whether `file` is a regular file that is read as input: a list, stdin or an @FILE. */
+/** Whether `file` is a regular file that is read as input: a list, stdin or a body's @FILE. */
 bool input_reads_file(const struct input *input, const struct stat *file);
 
 /** The -H lines that are the same for every job, ending in NULL. Jobs do not repeat them. */
