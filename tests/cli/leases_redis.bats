@@ -1,0 +1,1 @@
+leases_sqlite.bats
