@@ -9,12 +9,12 @@ struct limit_headers;
 struct limit_headers *limit_headers_new(void);
 void limit_headers_free(struct limit_headers *headers);
 
-/** Forget the reply. Memory is kept for the next. */
+/** Forget the reply, to collect the next. */
 void limit_headers_reset(struct limit_headers *headers);
 
 /**
  * Take one header line as received: `size` bytes, unterminated, with or without the line end.
- * A line that says nothing of limits costs a few comparisons and no allocation.
+ * A line that says nothing of limits costs one look-up. Nothing is allocated.
  */
 void limit_headers_feed(struct limit_headers *headers, const char *line, size_t size);
 

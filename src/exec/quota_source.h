@@ -9,7 +9,7 @@ struct quota_source_options {
     const char *url; /**< Exactly one of these two. */
     const char *command;
     struct quota_json_options json;
-    usec timeout; /**< 0 for 30 seconds. */
+    usec timeout; /**< For a whole poll, redirects included; 0 for 15 seconds. */
 };
 
 /** All of it is borrowed. */

@@ -19,7 +19,10 @@ struct refusal {
     usec wait; /**< To hold off when the announcement names no time; or ANNOUNCED_NOTHING. */
 };
 
-/** Whether refusal_judge() can find anything in a reply with this status. */
+/**
+ * Whether this is a status that services refuse with. A 200 is not, yet is worth judging once its
+ * body is in, which costs next to nothing: GraphQL services refuse with it.
+ */
 bool refusal_possible(int status);
 
 /** `body` is the reply's first `size` bytes, of any kind and unterminated; NULL if there are none.

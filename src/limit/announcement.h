@@ -22,10 +22,18 @@ struct announced {
     usec window;
 };
 
+/** What a failed reply's headers say of the failure. */
+enum announced_hint {
+    HINT_NONE,
+    HINT_LIMITED, /**< A rate limiter made it. */
+    HINT_FINAL,   /**< Repeating the request will not help. */
+};
+
 /** A plain value: copy it freely. */
 struct announcement {
     char resource[ANNOUNCEMENT_NAME_SIZE]; /**< The bucket that was charged; may be empty. */
     usec retry_after;                      /**< Counted from the reply's receipt. */
+    enum announced_hint hint;
     size_t count;
     struct announced quotas[ANNOUNCEMENT_QUOTAS_MAX];
 };

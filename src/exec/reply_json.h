@@ -1,0 +1,25 @@
+/** Picking values out of a JSON reply by dotted paths. */
+#pragma once
+
+#include "base/cost.h"
+#include "job/capture.h"
+
+#include <jansson.h>
+
+/** The largest reply that is parsed, since a parsed one takes many times its size. */
+#define REPLY_JSON_MAX (16 * 1024 * 1024)
+
+/** Parse an object or array, to be released with json_decref(). All its numbers are reals. */
+json_t *reply_json_parse(const char *text, size_t size, GError **error);
+
+/** The same for captured output. Fails at once if that is over REPLY_JSON_MAX. */
+json_t *reply_json_load(const struct capture *capture, GError **error);
+
+/** The value at a path such as "results.0.cost", borrowed; NULL if it is absent or null. */
+json_t *reply_json_find(json_t *root, const char *path);
+
+/** A string as it is, or a number in plain decimals; else NULL. Free it with g_free. */
+char *reply_json_text(const json_t *value);
+
+/** Read a number from 0 to AMOUNT_MAX, even one in quotes. On failure, leaves `out` alone. */
+bool reply_json_amount(amount *out, const json_t *value);

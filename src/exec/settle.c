@@ -1,0 +1,33 @@
+#include "exec/settle.h"
+
+#include "exec/reply_json.h"
+
+static bool apply(struct cost *cost, const struct settle_rule *rule, json_t *root, GError **error) {
+    const json_t *value = reply_json_find(root, rule->path);
+    amount quantity = 0;
+    if (!value) {
+        return error_set(error, ERROR_USAGE, "the reply has no such field");
+    }
+    if (!reply_json_amount(&quantity, value)) {
+        return error_set(error, ERROR_USAGE, "not a number from 0 to a trillion");
+    }
+    return cost_set(cost, rule->unit, quantity, error);
+}
+
+bool settle_read(struct cost *cost, const struct settle_rule *rules, size_t count,
+                 const struct capture *output, GError **error) {
+    if (count == 0) {
+        return true;
+    }
+    json_auto_t *root = reply_json_load(output, error);
+    const struct settle_rule *failed = root ? NULL : &rules[0];
+    for (size_t i = 0; root && i < count; i++) {
+        if (!apply(cost, &rules[i], root, failed ? NULL : error) && !failed) {
+            failed = &rules[i];
+        }
+    }
+    if (failed) {
+        g_prefix_error(error, "--settle %s=%s: ", cost_unit_name(failed->unit), failed->path);
+    }
+    return !failed;
+}
