@@ -65,11 +65,11 @@ grants_once() {
     fi
     start_server
     start_nginx
-    local node
-    port=$(free_port)
-    start_redis --tls-port "$node" --tls-auth-clients no \
+    local tls_port
+    tls_port=$(free_port)
+    start_redis --tls-port "$tls_port" --tls-auth-clients no \
         --tls-cert-file "$PWD/nginx/cert.pem" --tls-key-file "$PWD/nginx/key.pem"
-    SSL_CERT_FILE=$PWD/nginx/cert.pem grants_once --redis "rediss://localhost:$node"
+    SSL_CERT_FILE=$PWD/nginx/cert.pem grants_once --redis "rediss://localhost:$tls_port"
 }
 
 @test "Valkey" {

@@ -59,6 +59,7 @@ held_job() {
 stop_background() {
     local pid
     for pid in $(jobs -pr) $(jobs -ps); do
-        kill -KILL "$pid" && wait "$pid" || true
+        kill -KILL "$pid" || continue
+        wait "$pid" || true
     done 2>/dev/null
 }

@@ -59,7 +59,7 @@ start_cluster() {
         redis cluster addslotsrange "${slots%-*}" "${slots#*-}"
         CLUSTER_PORTS+=("$REDIS_PORT")
         redis cluster set-config-epoch "${#CLUSTER_PORTS[@]}"
-        REDIS_PORT=${CLUSTER_PORTS[0]} redis cluster meet 127.0.0.1 "$REDIS_PORT" "$bus"
+        REDIS_PORT=${CLUSTER_PORTS[0]} redis cluster meet 127.0.0.1 "${CLUSTER_PORTS[-1]}" "$bus"
     done
     for REDIS_PORT in "${CLUSTER_PORTS[@]}"; do
         wait_until redis_says cluster_state:ok cluster info
