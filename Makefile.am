@@ -30,3 +30,4 @@ include src/output/files.am
 include src/cli/files.am
 include src/app/files.am
 include tests/files.am
+include bench/files.am

@@ -1,0 +1,1 @@
+"""Measures ratelim against its targets, beside its peers. `./dev bench` runs it."""
