@@ -40,6 +40,8 @@ struct redis_client {
     bool directed;                /* The next link is to go to `address` rather than to a seed. */
     bool at_sentinel;
     struct redis_link *link;
+    struct redis_link *watch; /* To the sentinel that named the master, for news of a failover. */
+    bool superseded;          /* There was such news. */
     char *run_id;
     uint64_t server;
 
@@ -117,11 +119,36 @@ static void on_refusal(struct redis_client *client, enum tag tag, const redisRep
     }
 }
 
+/* After a planned failover the old master takes writes for some seconds, and loses them all. */
+static void on_news(int tag G_GNUC_UNUSED, const redisReply *reply, void *data) {
+    struct redis_client *client = data;
+    if (redis_reply_at(reply, 2, REDIS_REPLY_STRING)) {
+        client->superseded = true;
+        client->handlers->lost(client->data);
+    }
+}
+
+static void on_watch_lost(const GError *cause G_GNUC_UNUSED, bool connected G_GNUC_UNUSED,
+                          void *data) {
+    struct redis_client *client = data;
+    g_clear_pointer(&client->watch, redis_link_close);
+}
+
+static void keep_watch(struct redis_client *client) {
+    static const struct redis_link_handlers handlers = {on_news, on_watch_lost};
+    g_clear_pointer(&client->watch, redis_link_close);
+    client->watch = g_steal_pointer(&client->link);
+    redis_link_set_handlers(client->watch, &handlers);
+}
+
 static void on_master(struct redis_client *client, const redisReply *reply) {
     struct redis_address master;
     if (reply->type == REDIS_REPLY_ERROR) {
         on_refusal(client, TAG_MASTER, reply);
     } else if (redis_reply_master(reply, &master)) {
+        if (client->call.kind != REDIS_CALL_BLOCK) {
+            keep_watch(client);
+        }
         go_to(client, &master);
         set_timer(client->proceed, 0);
     } else {
@@ -203,15 +230,15 @@ static void on_reply(int tag, const redisReply *reply, void *data) {
     }
 }
 
-static void on_lost(const char *cause, bool connected, void *data) {
+static void on_lost(const GError *cause, bool connected, void *data) {
     struct redis_client *client = data;
     if (!client->call.words) {
         disconnect(client);
         client->handlers->lost(client->data);
     } else if (connected && client->call.sent) {
-        fail(client, ERROR_STORE, cause);
+        fail(client, ERROR_STORE, cause->message);
     } else {
-        try_next_seed(client, ERROR_STORE, cause);
+        try_next_seed(client, (enum error_code)cause->code, cause->message);
     }
 }
 
@@ -231,6 +258,7 @@ static void greet(struct redis_client *client) {
         log_in(client, TAG_IGNORED);
         redis_link_sendf(client->link, TAG_MASTER, "SENTINEL get-master-addr-by-name %s",
                          url->master);
+        redis_link_sendf(client->link, TAG_IGNORED, "SUBSCRIBE +promoted-slave +switch-master");
         return;
     }
     log_in(client, TAG_AUTH);
@@ -247,6 +275,10 @@ static void greet(struct redis_client *client) {
 static void on_proceed(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data) {
     static const struct redis_link_handlers handlers = {on_reply, on_lost};
     struct redis_client *client = data;
+    if (client->superseded) {
+        disconnect(client);
+        client->superseded = client->directed = false;
+    }
     if (client->link) {
         send_call(client);
         return;
@@ -307,6 +339,7 @@ struct redis_client *redis_client_new(const struct redis_client_options *options
 
 void redis_client_free(struct redis_client *client) {
     disconnect(client);
+    g_clear_pointer(&client->watch, redis_link_close);
     end_call(client);
     event_free(client->proceed);
     event_free(client->tick);
@@ -318,11 +351,8 @@ void redis_client_free(struct redis_client *client) {
 void redis_client_call(struct redis_client *client, enum redis_call kind, GPtrArray *words) {
     client->call = (struct call){.words = words, .kind = kind};
     set_timer(client->tick, client->options->timeout / TICKS);
-    if (client->link) {
-        send_call(client);
-    } else {
-        set_timer(client->proceed, 0);
-    }
+    /* The loop polls first, so a connection that has been closed is replaced rather than used. */
+    set_timer(client->proceed, 0);
 }
 
 void redis_client_follow(struct redis_client *client, const struct redis_client *leader) {

@@ -15,11 +15,11 @@ struct redis_client_options {
     usec timeout;
 };
 
-/** Either may start the next call, or free the client. */
+/** `done` may start the next call, or free the client. */
 struct redis_client_handlers {
     /** A call has ended, with `reply` or with `error`. The only error reply is NOSCRIPT. */
     void (*done)(const redisReply *reply, const GError *error, void *data);
-    /** The connection was lost between calls. */
+    /** The connection was lost between calls, or a sentinel has reported a failover. */
     void (*lost)(void *data);
 };
 

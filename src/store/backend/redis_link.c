@@ -21,10 +21,14 @@ static void on_disconnect(const redisAsyncContext *context, int status G_GNUC_UN
     link->context->data = NULL;
     link->context = NULL;
     const char *refusal = link->tls_session ? redis_tls_refusal(link->tls_session) : NULL;
-    g_autofree char *cause =
-        refusal ? g_strdup_printf("its certificate is not trusted: %s (see SSL_CERT_FILE)", refusal)
-                : g_strdup(context->c.errstr);
-    link->handlers->lost(cause, context->c.flags & REDIS_CONNECTED, link->data);
+    g_autoptr(GError) cause = NULL;
+    if (refusal) {
+        error_set(&cause, ERROR_USAGE, "its certificate is not trusted: %s (see SSL_CERT_FILE)",
+                  refusal);
+    } else {
+        error_set(&cause, ERROR_STORE, "%s", context->c.errstr);
+    }
+    link->handlers->lost(cause, !refusal && (context->c.flags & REDIS_CONNECTED), link->data);
 }
 
 static void on_reply(redisAsyncContext *context, void *reply, void *tag) {
@@ -65,6 +69,10 @@ struct redis_link *redis_link_open(struct event_base *base, const struct redis_a
     redisLibeventAttach(context, base);
     redisAsyncSetDisconnectCallback(context, on_disconnect);
     return link;
+}
+
+void redis_link_set_handlers(struct redis_link *link, const struct redis_link_handlers *handlers) {
+    link->handlers = handlers;
 }
 
 void redis_link_close(struct redis_link *link) {

@@ -10,8 +10,11 @@
 struct redis_link_handlers {
     /** `tag` is the one that the command was sent with. `reply` is borrowed. */
     void (*reply)(int tag, const redisReply *reply, void *data);
-    /** Nothing follows this. Unless `connected`, no command can have reached the server. */
-    void (*lost)(const char *cause, bool connected, void *data);
+    /**
+     * Nothing follows this. Unless `connected`, no command can have reached the server. `cause` is
+     * ERROR_USAGE for a certificate that is not trusted, and otherwise ERROR_STORE.
+     */
+    void (*lost)(const GError *cause, bool connected, void *data);
 };
 
 struct redis_link;
@@ -24,6 +27,9 @@ struct redis_link *redis_link_open(struct event_base *base, const struct redis_a
                                    struct redis_tls *tls,
                                    const struct redis_link_handlers *handlers, void *data,
                                    GError **error);
+
+/** Call these handlers from now on. */
+void redis_link_set_handlers(struct redis_link *link, const struct redis_link_handlers *handlers);
 
 /** No handler is called from now on. */
 void redis_link_close(struct redis_link *link);

@@ -9,6 +9,7 @@ static const struct {
     enum error_code code;
     const char *advice;
 } lasting_errors[] = {
+    {"in protected mode", ERROR_USAGE, ""},
     {"NOAUTH", ERROR_USAGE, " (give a password, as in redis://:PASSWORD@HOST)"},
     {"WRONGPASS", ERROR_USAGE, LOGIN_ADVICE},
     {"invalid password", ERROR_USAGE, LOGIN_ADVICE},

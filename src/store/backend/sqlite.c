@@ -26,7 +26,7 @@ struct sqlite_backend {
     usec timeout;
 
     struct sqlite_file *file; /* NULL until needed, and after a failure. */
-    bool replaced;            /* The file has changed since the last swap. */
+    bool replaced;            /* The file may have changed since the last swap. */
     struct event *attempt;
     struct operation operation;
 
@@ -34,7 +34,8 @@ struct sqlite_backend {
     backend_bell_fn *sound; /* NULL unless listening. */
     void *sound_data;
     struct fifo_bell *bell;
-    struct event *missed; /* Sounds for the time in which there was no FIFO. */
+    bool deaf;            /* There has been a time without a FIFO, */
+    struct event *missed; /* for which this sounds. */
 };
 
 static bool create_folder(const char *folder, GError **error) {
@@ -49,22 +50,22 @@ static bool hang_bell(struct sqlite_backend *self, GError **error) {
     return self->bell != NULL;
 }
 
+/* Whatever is found there next may be another file, in another folder. */
+static void abandon_files(struct sqlite_backend *self) {
+    g_clear_pointer(&self->file, sqlite_file_close);
+    g_clear_pointer(&self->bell, fifo_bell_free);
+    self->replaced = true;
+    self->deaf = self->sound != NULL;
+}
+
 static bool open_files(struct sqlite_backend *self, GError **error) {
     if (self->file && sqlite_file_is_gone(self->file)) {
-        g_clear_pointer(&self->file, sqlite_file_close);
-        g_clear_pointer(&self->bell, fifo_bell_free);
-        self->replaced = true;
+        abandon_files(self);
     }
     if (!self->file && create_folder(self->folder, error)) {
         self->file = sqlite_file_open(self->folder, error);
     }
-    if (self->file && self->sound && !self->bell) {
-        if (!hang_bell(self, error)) {
-            return false;
-        }
-        event_active(self->missed, EV_TIMEOUT, 0);
-    }
-    return self->file != NULL;
+    return self->file && (!self->sound || self->bell || hang_bell(self, error));
 }
 
 static bool apply(struct sqlite_backend *self, struct swap *swap, GError **error) {
@@ -103,11 +104,16 @@ static void on_attempt(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSE
     const bool ok = open_files(self, &error) &&
                     (operation->swap ? apply(self, operation->swap, &error)
                                      : sqlite_file_list(self->file, operation->names, &error));
-    if (g_error_matches(error, ERROR_DOMAIN, ERROR_STORE) && wait_for_lock(self)) {
+    const bool locked = g_error_matches(error, ERROR_DOMAIN, ERROR_STORE);
+    if (locked && wait_for_lock(self)) {
         return;
     }
-    if (!ok) {
-        g_clear_pointer(&self->file, sqlite_file_close);
+    if (!ok && !locked && self->file) {
+        abandon_files(self);
+    }
+    if (ok && self->deaf) {
+        self->deaf = false;
+        event_active(self->missed, EV_TIMEOUT, 0);
     }
     operation->done(error, operation->data);
 }
@@ -143,6 +149,7 @@ static void start_listening(struct backend *backend, uint64_t client, backend_be
     self->sound = bell;
     self->sound_data = data;
     if (!hang_bell(self, NULL)) {
+        self->deaf = true;
         /* Prompt an operation, which tries again and can report the failure. */
         event_active(self->missed, EV_TIMEOUT, 0);
     }

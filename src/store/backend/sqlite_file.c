@@ -9,6 +9,7 @@
 
 #define APPLICATION_ID 0x524c5354 /* "RLST" */
 #define FORMAT_VERSION 1
+#define LOG_MAGIC 0x377f0682 /* The last bit may also be 1. */
 
 /* A checkpoint costs two fsyncs, but whoever opens the file first must read the whole log. */
 #define LOG_PAGES_WHILE_OPEN 2000
@@ -130,6 +131,21 @@ static bool create_if_absent(const char *folder, const char *path, GError **erro
     return ok;
 }
 
+/* SQLite takes a log that starts with anything else for an empty one, and so forgets its writes. */
+static bool check_log(const char *path, GError **error) {
+    g_autofree char *log = g_strconcat(path, "-wal", NULL);
+    const int fd = open(log, O_RDONLY | O_CLOEXEC);
+    if (fd < 0) {
+        return true;
+    }
+    uint32_t start = 0;
+    /* Zeros are what a power cut leaves of a log that never reached the disk. */
+    const bool ok = read(fd, &start, sizeof(start)) <= 0 || start == 0 ||
+                    (GUINT32_FROM_BE(start) & ~1U) == LOG_MAGIC;
+    close(fd);
+    return ok || fail_damaged(path, "its log is unreadable", error);
+}
+
 static bool read_pragma(struct sqlite_file *file, const char *sql, int *value, GError **error) {
     sqlite3_stmt *query = NULL;
     const bool ok = (sqlite3_prepare_v2(file->db, sql, -1, &query, NULL) == SQLITE_OK &&
@@ -185,7 +201,7 @@ static bool prepare(struct sqlite_file *file, GError **error) {
 struct sqlite_file *sqlite_file_open(const char *folder, GError **error) {
     struct sqlite_file *file = g_new0(struct sqlite_file, 1);
     file->path = g_build_filename(folder, "state.db", NULL);
-    if (create_if_absent(folder, file->path, error) &&
+    if (create_if_absent(folder, file->path, error) && check_log(file->path, error) &&
         (sqlite3_open_v2(file->path, &file->db, SQLITE_OPEN_READWRITE, NULL) == SQLITE_OK ||
          fail(file->db, file->path, error)) &&
         check_format(file, error) && prepare(file, error)) {
