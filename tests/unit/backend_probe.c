@@ -172,3 +172,18 @@ void probe_await_ring(probe *self) {
     }
     self->rings = 0;
 }
+
+void probe_assert_listens(probe *self, uint64_t client, const struct redis_fixture *redis) {
+    const usec deadline = usec_now() + PROBE_PATIENCE;
+    for (bool waiting = false; !waiting;) {
+        g_assert_cmpint(usec_now(), <, deadline);
+        probe_idle(self, USEC_MS);
+        g_autofree char *clients = redis_fixture_ask(redis, "INFO clients");
+        waiting = strstr(clients, "\nblocked_clients:1\r") != NULL;
+    }
+    self->rings = 0;
+    probe_ring(self, client);
+    probe_await_ring(self);
+    g_autofree char *unheard = redis_fixture_ask(redis, "KEYS *:bell:*");
+    g_assert_cmpstr(unheard, ==, "");
+}

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "redis_fixture.h"
 #include "store/backend/backend.h"
 
 #include <event2/event.h>
@@ -56,6 +57,9 @@ void probe_ring(probe *self, uint64_t client);
 
 /** Run the loop until the bell has sounded, and set `rings` back to 0. */
 void probe_await_ring(probe *self);
+
+/** Assert that a ring gets through `redis`. A sound alone might be the alarm for a lost link. */
+void probe_assert_listens(probe *self, uint64_t client, const struct redis_fixture *redis);
 
 /** Run the loop for a while, to show that something does not happen. */
 void probe_idle(probe *self, usec duration);
