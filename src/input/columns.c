@@ -10,7 +10,7 @@ struct columns {
 
 struct columns *columns_new(const struct row *header) {
     struct columns *columns = g_new(struct columns, 1);
-    columns->count = header->starts->len;
+    columns->count = header->count;
     columns->names = g_new0(char *, columns->count + 1);
     for (size_t i = 0; i < columns->count; i++) {
         columns->names[i] = g_strstrip(g_utf8_make_valid(row_cell(header, i), -1));

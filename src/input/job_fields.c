@@ -211,9 +211,9 @@ static char *copy_as_json(const struct record *record, const char *name, GString
     if (value.is_json) {
         return strcmp(value.text, "null") == 0 ? NULL : g_strdup(value.text);
     }
-    GString *string = g_string_new(NULL);
-    template_escape_json_string(string, &value);
-    return g_string_free(string, false);
+    /* A cell never lies in `scratch`. */
+    template_escape_json_string(g_string_truncate(scratch, 0), &value);
+    return g_strdup(scratch->str);
 }
 
 void job_fields_read_id(struct job *job, const struct record *record, GString *scratch) {

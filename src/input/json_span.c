@@ -7,9 +7,10 @@
 #define DECODE_FLAGS (JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL)
 
 static const char *skip_string(const char *at) {
-    for (at++; *at != '"'; at++) {
-        at += *at == '\\';
-    }
+    do {
+        at += 1 + (*at == '\\');
+        at += strcspn(at, "\"\\");
+    } while (*at != '"');
     return at + 1;
 }
 
@@ -85,6 +86,11 @@ static bool key_equals(struct json_span key, const char *name, size_t length) {
 static bool find_member(struct json_span container, const char *name, size_t length,
                         struct json_span *out) {
     const bool by_place = *container.text == '[' && strspn(name, G_CSET_DIGITS) == length;
+    /* Most of a job's fields are absent, and a search is quicker than a walk. */
+    if (!by_place && !memmem(container.text, container.length, name, length) &&
+        !memchr(container.text, '\\', container.length)) {
+        return false;
+    }
     const guint64 place = by_place ? g_ascii_strtoull(name, NULL, 10) : G_MAXUINT64;
     bool found = false;
     struct json_span_member member = {0};

@@ -131,13 +131,13 @@ static size_t regularity(const struct head *head) {
     size_t parted = 0;
     size_t most_alike = 0;
     for (size_t i = 0; i < head->count; i++) {
-        const guint cells = head->rows[i]->starts->len;
+        const size_t cells = head->rows[i]->count;
         if (cells < 2 || head->rows[i]->has_stray_quote) {
             continue;
         }
         size_t alike = 0;
         for (size_t other = 0; other < head->count; other++) {
-            alike += head->rows[other]->starts->len == cells;
+            alike += head->rows[other]->count == cells;
         }
         parted++;
         most_alike = MAX(most_alike, alike);

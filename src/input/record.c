@@ -45,7 +45,7 @@ static struct template_value whole(const struct record *record, bool as_json, GS
         write_row_as_json(record, scratch);
         return (struct template_value){scratch->str, scratch->len, true};
     }
-    if (record->kind == RECORD_ROW && record->row->starts->len == 1) {
+    if (record->kind == RECORD_ROW && record->row->count == 1) {
         return plain(row_cell(record->row, 0));
     }
     return (struct template_value){record->text, record->length, record->kind == RECORD_OBJECT};
@@ -86,7 +86,7 @@ bool record_find(const struct record *record, const char *name, bool as_json, GS
 
 char *record_describe_fields(const struct record *record) {
     if (record->kind == RECORD_ROW && !record->columns) {
-        return g_strdup_printf("the row ends at column %u", record->row->starts->len);
+        return g_strdup_printf("the row ends at column %zu", record->row->count);
     }
     g_autoptr(GString) names = g_string_new(NULL);
     if (record->kind == RECORD_ROW) {

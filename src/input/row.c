@@ -27,7 +27,6 @@ struct row *row_new(char separator) {
     *row = (struct row){
         .text = g_string_new(NULL),
         .cells = g_string_new(NULL),
-        .starts = g_array_new(false, false, sizeof(guint)),
         .separator = separator,
     };
     start_parser(row, CSV_STRICT);
@@ -41,19 +40,26 @@ void row_free(struct row *row) {
     csv_free(&row->parser);
     g_string_free(row->text, true);
     g_string_free(row->cells, true);
-    g_array_unref(row->starts);
+    g_free(row->starts);
     g_free(row);
+}
+
+static void add_cell(struct row *row, size_t start, size_t length) {
+    if (row->count == row->capacity) {
+        row->capacity = MAX(16, row->capacity * 2);
+        row->starts = g_renew(guint, row->starts, row->capacity);
+    }
+    row->starts[row->count++] = (guint)start;
+    if (length > 0) {
+        row->filled++;
+        row->width = row->count;
+    }
 }
 
 static void on_cell(void *text, size_t length, void *data) {
     struct row *row = data;
-    const guint start = (guint)row->cells->len;
-    g_array_append_val(row->starts, start);
-    if (length > 0) {
-        g_string_append_len(row->cells, text, (gssize)length);
-        row->filled++;
-        row->width = row->starts->len;
-    }
+    add_cell(row, row->cells->len, length);
+    g_string_append_len(row->cells, text, (gssize)length);
     g_string_append_c(row->cells, '\0');
 }
 
@@ -64,8 +70,7 @@ static void on_row_end(G_GNUC_UNUSED int terminator, void *data) {
 
 static void clear_cells(struct row *row) {
     g_string_truncate(row->cells, 0);
-    g_array_set_size(row->starts, 0);
-    row->filled = row->width = 0;
+    row->count = row->filled = row->width = 0;
 }
 
 static bool parse_from(struct row *row, size_t offset) {
@@ -74,8 +79,41 @@ static bool parse_from(struct row *row, size_t offset) {
            length;
 }
 
+static bool is_blank(char c) {
+    return c == ' ' || c == '\t';
+}
+
+/* Most rows have no quote, and so need no parser: this gives the same cells much sooner. */
+static void split_unquoted(struct row *row) {
+    const char *line_end = row->text->str + row->text->len - 1;
+    char *const cells = g_string_set_size(row->cells, row->text->len)->str;
+    size_t used = 0;
+    for (const char *next = row->text->str; next <= line_end;) {
+        const char *start = next;
+        const char *end = memchr(start, row->separator, (size_t)(line_end - start));
+        end = end ? end : line_end;
+        next = end + 1;
+        while (start < end && is_blank(*start)) {
+            start++;
+        }
+        while (start < end && is_blank(end[-1])) {
+            end--;
+        }
+        const size_t length = (size_t)(end - start);
+        add_cell(row, used, length);
+        memcpy(cells + used, start, length);
+        used += length;
+        cells[used++] = '\0';
+    }
+    g_string_truncate(row->cells, used);
+}
+
 /* A stray quote is let through within one line only: else it could swallow the rows after it. */
 static void parse_line(struct row *row, size_t offset) {
+    if (offset == 0 && !memchr(row->text->str, '"', row->text->len)) {
+        split_unquoted(row);
+        return;
+    }
     row->unfinished = true;
     if (parse_from(row, offset)) {
         return;
@@ -121,6 +159,5 @@ enum read_status row_read(struct row *row, struct reader *reader, GError **error
 }
 
 const char *row_cell(const struct row *row, size_t index) {
-    return index < row->starts->len ? row->cells->str + g_array_index(row->starts, guint, index)
-                                    : NULL;
+    return index < row->count ? row->cells->str + row->starts[index] : NULL;
 }

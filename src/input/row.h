@@ -9,13 +9,15 @@
 struct row {
     GString *text;        /**< As it was written, but with LF inside quotes. */
     GString *cells;       /**< Each cell and then a NUL. Space outside quotes is dropped. */
-    GArray *starts;       /**< Of each cell in `cells`. */
-    size_t filled;        /**< How many cells are not empty. */
+    size_t count;         /**< How many cells there are. */
+    size_t filled;        /**< How many are not empty. */
     size_t width;         /**< How many there are, up to the last that is not empty. */
     int64_t line;         /**< Where it starts. */
     bool has_stray_quote; /**< As in: 5" disk. */
     const char *problem;  /**< Why the cells cannot be trusted, or NULL. */
 
+    guint *starts; /* Of each cell in `cells`. */
+    size_t capacity;
     struct csv_parser parser;
     char separator;
     bool unfinished;

@@ -21,6 +21,7 @@ struct template {
     GString *prefix;
     GArray *placeholders;
     bool uses_environment;
+    GString *expansion; /* Kept between calls, to save growing a new one for each job. */
 };
 
 /* ---- Compiling ---- */
@@ -159,6 +160,7 @@ struct template *template_new(const char *text, enum template_place place, bool 
     struct template *template = g_new0(struct template, 1);
     template->place = place;
     template->prefix = g_string_new(NULL);
+    template->expansion = g_string_new(NULL);
     template->placeholders = g_array_new(false, false, sizeof(struct placeholder));
     struct compiler compiler = {
         .template = template,
@@ -183,6 +185,7 @@ void template_free(struct template *template) {
     }
     g_array_unref(template->placeholders);
     g_string_free(template->prefix, true);
+    g_string_free(template->expansion, true);
     g_free(template);
 }
 
@@ -254,10 +257,14 @@ static char *refuse(const struct placeholder *placeholder, const char *fault, GE
     return NULL;
 }
 
+static void append(GString *out, const GString *text) {
+    g_string_append_len(out, text->str, (gssize)text->len);
+}
+
 char *template_expand(const struct template *template, template_lookup *lookup, void *data,
                       GError **error) {
-    g_autoptr(GString) out =
-        g_string_new_len(template->prefix->str, (gssize) template->prefix->len);
+    GString *out = g_string_truncate(template->expansion, 0);
+    append(out, template->prefix);
     const size_t count = template->placeholders->len;
     size_t offsets[PLACEHOLDERS_MAX];
     for (size_t i = 0; i < count; i++) {
@@ -272,7 +279,7 @@ char *template_expand(const struct template *template, template_lookup *lookup, 
         if (fault) {
             return refuse(placeholder, fault, error);
         }
-        g_string_append_len(out, placeholder->after->str, (gssize)placeholder->after->len);
+        append(out, placeholder->after);
     }
     for (size_t i = 0; i < count; i++) {
         const char *fault = position_fault(template, out, placeholder_at(template, i), offsets[i]);
@@ -280,5 +287,5 @@ char *template_expand(const struct template *template, template_lookup *lookup, 
             return refuse(placeholder_at(template, i), fault, error);
         }
     }
-    return g_string_free(g_steal_pointer(&out), false);
+    return g_memdup2(out->str, out->len + 1);
 }

@@ -20,15 +20,19 @@ const char *template_escape_header(GString *out, const struct template_value *va
 /* GLib's escaper stops at a NUL, and its variant for bytes allocates for each value. */
 const char *template_escape_percent(GString *out, const struct template_value *value) {
     static const char hex[] = "0123456789ABCDEF";
-    for (size_t i = 0; i < value->length; i++) {
-        const char c = value->text[i];
+    const size_t used = out->len;
+    char *to = g_string_set_size(out, used + value->length * strlen("%00"))->str + used;
+    for (const char *at = value->text, *end = at + value->length; at < end; at++) {
+        const char c = *at;
         if (g_ascii_isalnum(c) || c == '-' || c == '.' || c == '_' || c == '~') {
-            g_string_append_c(out, c);
+            *to++ = c;
         } else {
-            const char escaped[] = {'%', hex[(guchar)c >> 4], hex[c & 0xf]};
-            g_string_append_len(out, escaped, sizeof escaped);
+            *to++ = '%';
+            *to++ = hex[(guchar)c >> 4];
+            *to++ = hex[c & 0xf];
         }
     }
+    g_string_truncate(out, (size_t)(to - out->str));
     return NULL;
 }
 
