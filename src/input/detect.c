@@ -44,6 +44,14 @@ static bool is_json_document(const char *line) {
            (g_str_has_prefix(line, "[\"") && g_str_has_suffix(line, "\"]"));
 }
 
+static enum read_status refuse_document(const char *other_format, GError **error) {
+    error_set(
+        error, ERROR_USAGE,
+        "this looks like one JSON document; give one record to a line, as jq -c '.[]' does%s%s",
+        other_format ? ", or add --input-format " : "", other_format ? other_format : "");
+    return READ_ERROR;
+}
+
 static bool is_only_url(const char *line) {
     const size_t end = strcspn(line, " \t");
     const char next = line[end + strspn(line + end, " \t")];
@@ -105,11 +113,7 @@ static enum read_status judge(enum input_format *out, struct reader *reader, boo
         return READ_OK;
     }
     if (is_json_document(first->str)) {
-        error_set(error, ERROR_USAGE,
-                  "this looks like one JSON document; give one record to a line, as jq -c '.[]' "
-                  "does, or add --input-format %s",
-                  is_data ? "lines" : "commands");
-        return READ_ERROR;
+        return refuse_document(is_data ? "lines" : "commands", error);
     }
     *out = INPUT_LINES;
     return is_data ? READ_OK : tell_urls_from_commands(out, &lines, reader, error);
@@ -126,4 +130,16 @@ enum read_status detect_by_content(enum input_format *out, struct reader *reader
     const enum read_status status = judge(out, reader, is_data, error);
     reader_rewind(reader);
     return status;
+}
+
+enum read_status detect_check_jsonl(struct reader *reader, GError **error) {
+    g_autoptr(GString) first = g_string_new(NULL);
+    reader_mark(reader);
+    const enum read_status status =
+        lines_next(&(struct lines){.text = first}, reader, RECORD_OBJECT, error);
+    reader_rewind(reader);
+    if (status == READ_OK && is_json_document(first->str)) {
+        return refuse_document(NULL, error);
+    }
+    return status == READ_TOO_LONG ? READ_OK : status;
 }

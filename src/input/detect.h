@@ -13,3 +13,6 @@ enum input_format detect_by_name(const char *path);
  */
 enum read_status detect_by_content(enum input_format *out, struct reader *reader, bool is_data,
                                    GError **error);
+
+/** Refuse a JSON array or pretty-printed text, of which a stray line might pass for a record. */
+enum read_status detect_check_jsonl(struct reader *reader, GError **error);

@@ -75,8 +75,9 @@ static bool read_cmd(struct job *job, const struct template_value *value, GError
 }
 
 static bool read_method(struct job *job, const struct template_value *value, GError **error) {
-    job->method = g_ascii_strup(value->text, -1);
-    return (!value->is_json && header_line_token_length(value->text) == value->length) ||
+    job->method = g_strstrip(g_ascii_strup(value->text, -1));
+    const size_t length = header_line_token_length(job->method);
+    return (!value->is_json && length > 0 && !job->method[length]) ||
            error_set(error, ERROR_USAGE, "%s is not a method, such as POST",
                      excerpt_of(value->text).text);
 }
@@ -168,24 +169,38 @@ enum stage {
 static const struct field {
     const char *name;
     enum stage stage;
+    bool may_be_number;
     field_reader *read;
 } fields[] = {
-    {"url", TARGET, read_url},
-    {"cmd", TARGET, read_cmd},
-    {"method", TARGET, read_method},
-    {"headers", TARGET, read_headers},
-    {"priority", TERMS, read_priority},
-    {"cost", TERMS, read_cost},
-    {"deadline", TERMS, read_deadline},
-    {"timeout", TERMS, read_timeout},
-    {"idempotent", TERMS, read_idempotent},
-    {"id", APART, NULL},
-    {"meta", APART, NULL},
-    {"body", APART, NULL},
+    {"url", TARGET, false, read_url},
+    {"cmd", TARGET, false, read_cmd},
+    {"method", TARGET, false, read_method},
+    {"headers", TARGET, false, read_headers},
+    {"priority", TERMS, true, read_priority},
+    {"cost", TERMS, true, read_cost},
+    {"deadline", TERMS, true, read_deadline},
+    {"timeout", TERMS, true, read_timeout},
+    {"idempotent", TERMS, false, read_idempotent},
+    {"id", APART, false, NULL},
+    {"meta", APART, false, NULL},
+    {"body", APART, false, NULL},
 };
 
 const char *job_fields_name(size_t index) {
     return index < G_N_ELEMENTS(fields) ? fields[index].name : NULL;
+}
+
+static bool read_field(struct job *job, const struct field *field, const struct record *record,
+                       struct template_value value, GError **error) {
+    if (!check_no_nul(value.text, value.length, error)) {
+        return false;
+    }
+    if (!field->may_be_number || strchr("{[", *value.text)) {
+        return field->read(job, &value, error);
+    }
+    g_autofree char *number = g_strdup(value.text);
+    return record_respell_number(record, number, error) &&
+           field->read(job, &(struct template_value){number, strlen(number), value.is_json}, error);
 }
 
 static bool read_stage(struct job *job, const struct record *record, enum stage stage,
@@ -193,8 +208,7 @@ static bool read_stage(struct job *job, const struct record *record, enum stage 
     for (const struct field *field = fields; field < fields + G_N_ELEMENTS(fields); field++) {
         struct template_value value;
         if (field->stage == stage && record_find(record, field->name, false, scratch, &value) &&
-            value.length > 0 &&
-            !(check_no_nul(value.text, value.length, error) && field->read(job, &value, error))) {
+            value.length > 0 && !read_field(job, field, record, value, error)) {
             g_prefix_error(error, "%s: ", field->name);
             return false;
         }

@@ -186,6 +186,10 @@ static bool refuse_header(const struct row *row, const struct record_needs *need
     if (!g_utf8_validate(row->text->str, -1, NULL)) {
         return error_set(error, ERROR_USAGE, RECORD_NOT_UTF8);
     }
+    if (row->separator == '\t' && row->count == 1 && strpbrk(row->text->str, ",;")) {
+        return error_set(error, ERROR_USAGE, "the header %s has no tab; add --input-format csv",
+                         names.text);
+    }
     if (missing) {
         return error_set(error, ERROR_USAGE, "no column is named \"%s\"; the header has %s",
                          missing, names.text);

@@ -75,6 +75,8 @@ enum read_status list_begin(struct list *list, enum record_kind *kind, GError **
     enum read_status status = READ_OK;
     if (list->format == INPUT_AUTO) {
         status = detect_by_content(&list->format, list->reader, list->needs->is_data, error);
+    } else if (list->format == INPUT_JSONL) {
+        status = detect_check_jsonl(list->reader, error);
     }
     if (list->format == INPUT_CSV || list->format == INPUT_TSV) {
         status = begin_table(list, error);
@@ -132,7 +134,7 @@ static enum read_status next_line(struct list *list, struct record *out, GError 
     out->length = text->len;
     g_clear_error(&list->problem);
     if (strlen(text->str) < text->len) {
-        error_set(&list->problem, ERROR_USAGE, "the line holds a NUL byte");
+        error_set(&list->problem, ERROR_USAGE, RECORD_HOLDS_NUL);
     } else if (list->kind == RECORD_OBJECT) {
         check_object(out, &list->problem);
     } else if (list->kind == RECORD_COMMAND && !list->needs->is_data) {

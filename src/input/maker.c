@@ -246,7 +246,7 @@ struct job *maker_make(struct maker *maker, const struct record *record, int64_t
     struct job *job = job_new(JOB_URL);
     job->line = record->line;
     job->read_at = usec_now();
-    struct values values = {record, number, job, maker->scratch};
+    struct values values = {record, number, job, maker->scratch, .in_body = false};
     g_autoptr(GError) error = NULL;
     if (record->problem) {
         job->cmd = record->kind == RECORD_COMMAND ? g_strdup(record->text) : NULL;

@@ -104,17 +104,58 @@ char *record_describe_fields(const struct record *record) {
     return g_strdup_printf("the record has %s", excerpt_of(names->str).text);
 }
 
-/* FNV-1a. A row is hashed by its cells, so that saving it with other quotes changes nothing. */
-uint64_t record_hash(const struct record *record) {
-    const bool is_row = record->kind == RECORD_ROW;
-    const char *bytes = is_row ? record->row->cells->str : record->text;
-    size_t length = is_row ? record->row->cells->len : record->length;
-    while (length > 0 && bytes[length - 1] == '\0') {
+bool record_declares(const struct record *record, const char *name) {
+    struct json_span span;
+    return record->kind == RECORD_OBJECT
+               ? json_span_find(record->object, name, &span)
+               : record->columns && columns_find(record->columns, name) != COLUMN_MISSING;
+}
+
+/* As in 1.000 and -12,345, but not 0.125 or 1000,125. */
+static bool may_be_thousands(const char *number) {
+    number += *number == '-';
+    const size_t lead = strspn(number, G_CSET_DIGITS);
+    const char *mark = number + lead;
+    return lead >= 1 && lead <= 3 && *number != '0' && (*mark == '.' || *mark == ',') &&
+           strlen(mark + 1) == 3 && strspn(mark + 1, G_CSET_DIGITS) == 3;
+}
+
+bool record_respell_number(const struct record *record, char *number, GError **error) {
+    g_strstrip(number);
+    if (record->kind != RECORD_ROW || record->row->separator != ';') {
+        return true;
+    }
+    if (may_be_thousands(number)) {
+        return error_set(error, ERROR_USAGE,
+                         "cannot tell whether %s has thousands or decimals; save numbers with no "
+                         "thousands separator, and with more or fewer than three decimals",
+                         number);
+    }
+    char *comma = strchr(number, ',');
+    if (comma && !strpbrk(comma + 1, ",.") && !strchr(number, '.')) {
+        *comma = '.';
+    }
+    return true;
+}
+
+struct template_value record_content(const struct record *record) {
+    if (record->kind != RECORD_ROW) {
+        return (struct template_value){record->text, record->length, false};
+    }
+    const GString *cells = record->row->cells;
+    size_t length = cells->len;
+    while (length > 0 && cells->str[length - 1] == '\0') {
         length--;
     }
+    return (struct template_value){cells->str, length, false};
+}
+
+/* FNV-1a. */
+uint64_t record_hash(const struct record *record) {
+    const struct template_value content = record_content(record);
     uint64_t hash = 0xcbf29ce484222325;
-    for (size_t i = 0; i < length; i++) {
-        hash = (hash ^ (guchar)bytes[i]) * 0x100000001b3;
+    for (size_t i = 0; i < content.length; i++) {
+        hash = (hash ^ (guchar)content.text[i]) * 0x100000001b3;
     }
     /* Its low bits alone would shard numbered URLs in step with their digits. */
     hash = (hash ^ hash >> 32) * 0x9e3779b97f4a7c15;

@@ -13,6 +13,7 @@ enum record_kind {
     RECORD_OBJECT,
 };
 
+#define RECORD_HOLDS_NUL "the line holds a NUL byte"
 #define RECORD_NOT_UTF8 "not UTF-8 text; name its encoding, as in --encoding WINDOWS-1252"
 
 /** Everything is borrowed from the list, until its next record is read. */
@@ -49,6 +50,18 @@ bool record_is_column_number(const char *name);
  */
 bool record_find(const struct record *record, const char *name, bool as_json, GString *scratch,
                  struct template_value *out);
+
+/**
+ * Respell a number taken from the record, in place. Spreadsheets part cells with semicolons where
+ * the comma is the decimal mark, so there 2,5 becomes 2.5, and 1.000 is refused as ambiguous.
+ */
+bool record_respell_number(const struct record *record, char *number, GError **error);
+
+/** What identifies the record: for a row its cells, however they were quoted or parted. */
+struct template_value record_content(const struct record *record);
+
+/** Whether the record has a place for this field, though it may be null or past a row's end. */
+bool record_declares(const struct record *record, const char *name);
 
 /** Such as `the record has "id, name"`, to follow word of a missing field. Free with g_free. */
 char *record_describe_fields(const struct record *record);

@@ -158,12 +158,14 @@ static bool expand_headers(char ***lines, const GPtrArray *templates, const char
     return true;
 }
 
-static GBytes *expand_body(const struct request_parts *parts, struct values *values,
+static GBytes *expand_body(const struct request_parts *parts, const struct values *values,
                            GError **error) {
     if (parts->constant_body) {
         return g_bytes_ref(parts->constant_body);
     }
-    char *body = template_expand(parts->body, values_lookup, values, error);
+    struct values body_values = *values;
+    body_values.in_body = true;
+    char *body = template_expand(parts->body, values_lookup, &body_values, error);
     return body ? g_bytes_new_take(body, strlen(body)) : NULL;
 }
 

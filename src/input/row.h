@@ -14,12 +14,12 @@ struct row {
     size_t width;         /**< How many there are, up to the last that is not empty. */
     int64_t line;         /**< Where it starts. */
     bool has_stray_quote; /**< As in: 5" disk. */
-    const char *problem;  /**< Why the cells cannot be trusted, or NULL. */
+    char separator;
+    const char *problem; /**< Why the cells cannot be trusted, or NULL. */
 
     guint *starts; /* Of each cell in `cells`. */
     size_t capacity;
     struct csv_parser parser;
-    char separator;
     bool unfinished;
 };
 

@@ -77,7 +77,7 @@ static const char *row_problem(const struct table *table) {
         return row->problem;
     }
     if (!g_utf8_validate_len(row->text->str, row->text->len, NULL)) {
-        return RECORD_NOT_UTF8;
+        return strlen(row->text->str) < row->text->len ? RECORD_HOLDS_NUL : RECORD_NOT_UTF8;
     }
     if (table->layout.is_url_list && row->width > 1) {
         return "more than one cell in a column of URLs; put a URL with a comma in quotes";

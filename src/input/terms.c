@@ -18,20 +18,27 @@ static bool blame(const char *option, GError **error) {
     return false;
 }
 
+/* A constant is in the spelling of the command line, not of the list. */
+static char *expand_number(const struct template *template, struct values *values, GError **error) {
+    g_autofree char *text = template_expand(template, values_lookup, values, error);
+    const bool good = text && (template_is_constant(template) ||
+                               record_respell_number(values->record, text, error));
+    return good ? g_steal_pointer(&text) : NULL;
+}
+
 /* An empty cell leaves the default. */
 static bool apply_priority(const struct terms *terms, struct job *job, struct values *values,
                            GError **error) {
-    g_autofree char *text = template_expand(terms->priority, values_lookup, values, error);
+    g_autofree char *text = expand_number(terms->priority, values, error);
     return (text && (!*text || job_fields_parse_priority(&job->priority, text, error))) ||
            blame("--priority", error);
 }
 
 static bool apply_cost(const struct terms *terms, size_t index, struct job *job,
                        struct values *values, GError **error) {
-    g_autofree char *text =
-        template_expand(terms->costs->pdata[index], values_lookup, values, error);
+    g_autofree char *text = expand_number(terms->costs->pdata[index], values, error);
     amount quantity = 0;
-    return (text && cost_parse_amount(&quantity, g_strstrip(text), error) &&
+    return (text && cost_parse_amount(&quantity, text, error) &&
             cost_set(&job->cost, g_array_index(terms->units, GQuark, index), quantity, error)) ||
            blame("--cost", error);
 }

@@ -68,7 +68,9 @@ static char *record_number(const struct values *values) {
 }
 
 static char *record_digest(const struct values *values) {
-    char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, values->record->text, -1);
+    const struct template_value content = record_content(values->record);
+    char *digest = g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)content.text,
+                                               content.length);
     digest[HASH_DIGITS] = '\0';
     return digest;
 }
@@ -92,6 +94,15 @@ static const struct builtin *find_builtin(const char *name) {
     return NULL;
 }
 
+/* A field with no value must not be made up: {name} is as often a person's as a URL's. */
+static bool may_be_builtin(const struct values *values, const char *name) {
+    if (*name == '#' || !record_kind_has_fields(values->record->kind)) {
+        return true;
+    }
+    return !record_declares(values->record, name) &&
+           !(values->in_body && strcmp(name, "name") == 0);
+}
+
 bool values_lookup(void *data, const char *name, bool as_json, struct template_value *out,
                    GError **error) {
     const struct values *values = data;
@@ -99,7 +110,7 @@ bool values_lookup(void *data, const char *name, bool as_json, struct template_v
     if (*name != '#' && record_find(values->record, name, as_json, values->scratch, out)) {
         return true;
     }
-    const struct builtin *builtin = find_builtin(name);
+    const struct builtin *builtin = may_be_builtin(values, name) ? find_builtin(name) : NULL;
     g_autofree char *computed = builtin ? builtin->compute(values) : NULL;
     if (computed) {
         g_string_assign(values->scratch, computed);

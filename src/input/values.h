@@ -9,6 +9,7 @@ struct values {
     int64_t number;        /**< Of the record in the whole input, from 1. */
     const struct job *job; /**< As far as it has been made. */
     GString *scratch;
+    bool in_body; /**< There, with a record, {name} is only ever a field. */
 };
 
 /** Its `data` is a `struct values`. */

@@ -23,6 +23,7 @@ static size_t find_script(const GPtrArray *arguments, size_t shell) {
         }
         if (word[1] == '-') {
             has_script |= strcmp(word, "--command") == 0;
+            i += strcmp(word, "--rcfile") == 0 || strcmp(word, "--init-file") == 0;
         } else {
             has_script |= strchr(word, 'c') != NULL;
             i += strpbrk(word, "oO") != NULL; /* As in -o pipefail. */
@@ -40,7 +41,8 @@ static bool check_scripts(const GPtrArray *arguments, GError **error) {
         if (index && (!template_is_constant(script) || template_uses_environment(script))) {
             return error_set(error, ERROR_USAGE,
                              "a placeholder in the script of %s -c would let data run as code; "
-                             "pass it as an argument, as in: sh -c 'echo \"$1\"' sh {}",
+                             "pass it as an argument, as in: sh -c 'echo \"$1\"' sh {} "
+                             "(write {{word}} for the text {word})",
                              shell);
         }
     }
