@@ -1,0 +1,25 @@
+/** What is sent: setting a libcurl handle up for one job after another. */
+#pragma once
+
+#include "exec/hop.h"
+#include "exec/options.h"
+
+#include <curl/curl.h>
+
+/** A handle and what it is set to, so that only the differences need setting. */
+struct request {
+    CURL *easy;
+    const struct http_options *options;
+    const char *method; /**< Borrowed from the job or the options. */
+    const char *origin; /**< Borrowed from the job or the hop. */
+    bool plain_get;
+    bool has_credentials;
+    GArray *headers; /**< The nodes of a curl_slist whose lines are borrowed. */
+};
+
+/** Takes `easy`, and borrows `options`. */
+void request_init(struct request *request, CURL *easy, const struct http_options *options);
+void request_clear(struct request *request);
+
+/** `job` and `hop`, which may be NULL, are borrowed until the transfer ends. */
+void request_prepare(struct request *request, const struct job *job, const struct hop *hop);

@@ -1,0 +1,444 @@
+#include "exec/transfer.h"
+
+#include "base/duration.h"
+#include "exec/limit_headers.h"
+#include "exec/multi.h"
+#include "exec/request.h"
+
+#include <inttypes.h>
+
+#define DEFAULT_MAX_SIZE ((int64_t)4 << 30)
+#define DEFAULT_SILENCE_LIMIT (10 * USEC_MINUTE)
+#define RESENDS_MAX 5
+
+/* Why we, and not libcurl, ended a transfer. */
+enum cut {
+    CUT_NONE,
+    CUT_TIMEOUT,
+    CUT_SILENCE,
+    CUT_ABORTED,
+    CUT_RESEND,
+    CUT_TOO_LARGE,
+    CUT_WRITE_FAILED,
+};
+
+/* What is known of one attempt. Times are 0 until they have come. */
+struct progress {
+    usec written;
+    usec first_byte;
+    usec last_heard;
+    curl_off_t uploaded; /* When we last looked for signs of life. */
+    bool new_connection;
+    bool arrival_told;
+    bool answer_told;
+    bool has_news;
+    enum cut cut;
+    GError *error;
+    struct outcome outcome; /* `http_status` is set once the reply's headers are all in. */
+};
+
+struct transfers {
+    const struct engine_context *context;
+    struct multi *multi;
+    int64_t max_size;
+    usec silence_limit;
+    GQueue running;
+    GQueue spare;
+    /* Our caller may start transfers, which libcurl forbids in its callbacks: so news waits here.
+     */
+    GQueue news;
+};
+
+/* It serves one attempt after another. */
+struct transfer {
+    GList link; /* In `running` or `spare`. */
+    GList news_link;
+    struct transfers *transfers;
+    struct request request;
+    struct limit_headers *headers;
+    struct event *timer;
+    struct event *dating_timer;
+    struct attempt attempt;
+    struct progress progress;
+    struct announcement announcement;
+    char curl_message[CURL_ERROR_SIZE];
+};
+
+static void post_news(struct transfer *transfer) {
+    if (!transfer->progress.has_news) {
+        transfer->progress.has_news = true;
+        g_queue_push_tail_link(&transfer->transfers->news, &transfer->news_link);
+    }
+}
+
+/* libcurl comes here a second time when a kept connection died, to send even a POST again. */
+static int on_sending(void *data, char *server G_GNUC_UNUSED, char *local G_GNUC_UNUSED,
+                      int server_port G_GNUC_UNUSED, int local_port G_GNUC_UNUSED) {
+    struct transfer *transfer = data;
+    struct progress *progress = &transfer->progress;
+    if (progress->written && progress->cut == CUT_NONE) {
+        progress->cut = CUT_RESEND;
+    }
+    if (progress->cut != CUT_NONE) {
+        return CURL_PREREQFUNC_ABORT;
+    }
+    long connections_made = 0;
+    curl_easy_getinfo(transfer->request.easy, CURLINFO_NUM_CONNECTS, &connections_made);
+    progress->new_connection = connections_made > 0;
+    progress->written = progress->last_heard = usec_now();
+    post_news(transfer);
+    return CURL_PREREQFUNC_OK;
+}
+
+static void end_headers(struct transfer *transfer) {
+    long status = 0;
+    curl_easy_getinfo(transfer->request.easy, CURLINFO_RESPONSE_CODE, &status);
+    if (status < 200) {
+        limit_headers_reset(transfer->headers);
+        return;
+    }
+    transfer->progress.outcome.http_status = (int)status;
+    transfer->progress.last_heard = usec_now();
+    limit_headers_read(transfer->headers, usec_unix(), &transfer->announcement);
+    post_news(transfer);
+}
+
+static size_t on_header(char *line, size_t one G_GNUC_UNUSED, size_t size, void *data) {
+    struct transfer *transfer = data;
+    struct progress *progress = &transfer->progress;
+    if (!progress->first_byte) {
+        progress->first_byte = progress->last_heard = usec_now();
+        dating_note_reply(transfer->transfers->context->dating, transfer->request.origin,
+                          progress->first_byte - progress->written);
+    }
+    if (progress->outcome.http_status) {
+        return size; /* A trailer. */
+    }
+    if (*line == '\r' || *line == '\n') {
+        end_headers(transfer);
+    } else {
+        limit_headers_feed(transfer->headers, line, size);
+    }
+    return size;
+}
+
+static size_t on_body(char *bytes, size_t one G_GNUC_UNUSED, size_t size, void *data) {
+    struct transfer *transfer = data;
+    struct progress *progress = &transfer->progress;
+    progress->last_heard = usec_now();
+    if (progress->outcome.out.size + (int64_t)size > transfer->transfers->max_size) {
+        progress->cut = CUT_TOO_LARGE;
+    } else if (progress->error ||
+               !capture_append(&progress->outcome.out, bytes, size, &progress->error)) {
+        progress->cut = CUT_WRITE_FAILED;
+    } else {
+        return size;
+    }
+    return 0;
+}
+
+static void tell_arrival(struct transfer *transfer) {
+    const struct attempt *attempt = &transfer->attempt;
+    struct progress *progress = &transfer->progress;
+    if (!progress->written || progress->arrival_told) {
+        return;
+    }
+    progress->arrival_told = true;
+    usec at = progress->written;
+    if (progress->new_connection) {
+        evtimer_del(transfer->dating_timer);
+        at = dating_of_request(transfer->transfers->context->dating, transfer->request.origin, at,
+                               progress->first_byte ? progress->first_byte : usec_now());
+    }
+    if (attempt->callbacks->arrived) {
+        attempt->callbacks->arrived(attempt->data, at);
+    }
+}
+
+static void tell_answer(struct transfer *transfer) {
+    const struct attempt *attempt = &transfer->attempt;
+    struct progress *progress = &transfer->progress;
+    if (progress->outcome.http_status && !progress->answer_told && attempt->callbacks->answered) {
+        progress->answer_told = true;
+        attempt->callbacks->answered(attempt->data, &transfer->announcement);
+    }
+}
+
+static void tell_news(struct transfer *transfer) {
+    const struct engine_context *context = transfer->transfers->context;
+    struct progress *progress = &transfer->progress;
+    const int status = progress->outcome.http_status;
+    progress->has_news = false;
+    /* A server may get to a new connection well after we have written to it. */
+    if (progress->new_connection && !progress->first_byte && context->options.dating_cap) {
+        engine_set_timer(transfer->dating_timer,
+                         progress->written + context->options.dating_cap - usec_now());
+        return;
+    }
+    tell_arrival(transfer);
+    if (status && !classify_may_refuse(context->classifier, status)) {
+        tell_answer(transfer);
+    }
+}
+
+static bool is_lasting(CURLcode result) {
+    switch (result) {
+    case CURLE_UNSUPPORTED_PROTOCOL:
+    case CURLE_URL_MALFORMAT:
+    case CURLE_NOT_BUILT_IN:
+    case CURLE_PEER_FAILED_VERIFICATION:
+    case CURLE_SSL_CERTPROBLEM:
+    case CURLE_SSL_CACERT_BADFILE:
+    case CURLE_BAD_CONTENT_ENCODING:
+        return true;
+    default:
+        return false;
+    }
+}
+
+static void describe_breakdown(struct transfer *transfer, CURLcode result) {
+    const struct transfers *transfers = transfer->transfers;
+    struct outcome *outcome = &transfer->progress.outcome;
+    switch (transfer->progress.cut) {
+    case CUT_NONE:
+        outcome_fail(outcome,
+                     result == CURLE_OPERATION_TIMEDOUT ? FAILURE_TIMEOUT : FAILURE_NETWORK, "%s",
+                     *transfer->curl_message ? transfer->curl_message
+                     : result == CURLE_OK    ? "the reply ended before its headers did"
+                                             : curl_easy_strerror(result));
+        break;
+    case CUT_TIMEOUT:
+        outcome_fail(outcome, FAILURE_TIMEOUT, "timed out after %s",
+                     duration_format(transfer->attempt.timeout).text);
+        break;
+    case CUT_SILENCE:
+        outcome_fail(outcome, FAILURE_TIMEOUT, "the server was silent for %s (see --timeout)",
+                     duration_format(transfers->silence_limit).text);
+        break;
+    case CUT_ABORTED:
+        outcome_fail(outcome, FAILURE_NETWORK, "stopped before it finished");
+        break;
+    case CUT_RESEND:
+        outcome_fail(outcome, FAILURE_NETWORK, "the connection closed without a reply");
+        break;
+    case CUT_TOO_LARGE:
+        outcome_fail(outcome, FAILURE_CLIENT, "the reply is over --max-size (%" PRId64 " bytes)",
+                     transfers->max_size);
+        break;
+    case CUT_WRITE_FAILED:
+        outcome_fail(outcome, FAILURE_CLIENT, "%s", transfer->progress.error->message);
+        break;
+    }
+}
+
+static struct hop *judge_breakdown(struct transfer *transfer, CURLcode result, bool repeatable) {
+    const struct hop *hop = transfer->attempt.hop;
+    struct progress *progress = &transfer->progress;
+    describe_breakdown(transfer, result);
+    progress->outcome.verdict = classify_breakdown((struct breakdown){
+        .sent = progress->written != 0,
+        .lasting = progress->cut == CUT_TOO_LARGE || is_lasting(result),
+        .repeatable = repeatable,
+    });
+    const bool resend =
+        progress->cut == CUT_RESEND && repeatable && (!hop || hop->resends < RESENDS_MAX);
+    return resend ? hop_resend(hop, transfer->attempt.job) : NULL;
+}
+
+static const char *redirect_location(const struct transfer *transfer) {
+    const int status = transfer->progress.outcome.http_status;
+    char *location = NULL;
+    if ((status >= 301 && status <= 303) || status == 307 || status == 308) {
+        curl_easy_getinfo(transfer->request.easy, CURLINFO_REDIRECT_URL, &location);
+    }
+    return location;
+}
+
+static struct hop *judge_redirect(struct transfer *transfer, const char *location) {
+    struct outcome *outcome = &transfer->progress.outcome;
+    g_autoptr(GError) error = NULL;
+    struct hop *next = hop_redirect(transfer->attempt.hop, transfer->request.method,
+                                    outcome->http_status, location, &error);
+    outcome->verdict = next ? VERDICT_REDIRECT : VERDICT_PERMANENT;
+    if (next) {
+        outcome_fail(outcome, FAILURE_NONE, "HTTP %d, to %s", outcome->http_status, next->origin);
+    } else {
+        outcome_fail(outcome, FAILURE_CLIENT, "%s", error->message);
+    }
+    return next;
+}
+
+/* Returns the job's next hop, if it has one. */
+static struct hop *judge(struct transfer *transfer, CURLcode result) {
+    const struct classifier *classifier = transfer->transfers->context->classifier;
+    const struct attempt *attempt = &transfer->attempt;
+    struct outcome *outcome = &transfer->progress.outcome;
+    const int status = outcome->http_status;
+    const bool repeatable =
+        (attempt->hop && attempt->hop->as_get) ||
+        classify_is_repeatable(classifier, attempt->job, transfer->request.method);
+    /* An error status is an answer even if its body was cut short. */
+    if (!status || (result != CURLE_OK && status < 400)) {
+        return judge_breakdown(transfer, result, repeatable);
+    }
+    char *content_type = NULL;
+    curl_easy_getinfo(transfer->request.easy, CURLINFO_CONTENT_TYPE, &content_type);
+    outcome->content_type = g_strdup(content_type);
+    classify_reply(classifier, outcome, &transfer->announcement, repeatable);
+    const char *location = redirect_location(transfer);
+    const bool redirected = location && outcome->verdict != VERDICT_THROTTLED;
+    return redirected ? judge_redirect(transfer, location) : NULL;
+}
+
+static void transfer_free(struct transfer *transfer) {
+    request_clear(&transfer->request);
+    limit_headers_free(transfer->headers);
+    event_free(transfer->timer);
+    event_free(transfer->dating_timer);
+    g_free(transfer);
+}
+
+static void finish(struct transfer *transfer, CURLcode result) {
+    struct transfers *transfers = transfer->transfers;
+    struct progress *progress = &transfer->progress;
+    g_queue_unlink(&transfers->running, &transfer->link);
+    evtimer_del(transfer->timer);
+    progress->outcome.duration = usec_now() - transfer->attempt.started;
+    struct hop *next = judge(transfer, result);
+    multi_remove(transfers->multi, transfer->request.easy);
+
+    tell_arrival(transfer);
+    tell_answer(transfer);
+    const bool replied = progress->outcome.http_status != 0;
+    struct ending ending = {
+        .outcome = progress->outcome,
+        .next = next,
+        .announcement = replied ? &transfer->announcement : NULL,
+        .date = replied ? limit_headers_date(transfer->headers) : NULL,
+        .aborted = progress->cut == CUT_ABORTED && result != CURLE_OK,
+        .error = progress->error,
+    };
+    transfer->attempt.callbacks->done(transfer->attempt.data, &ending);
+    g_clear_error(&progress->error);
+    /* A handle keeps traces of a failure, such as its count of dead connections. */
+    if (result == CURLE_OK) {
+        g_queue_push_head_link(&transfers->spare, &transfer->link);
+    } else {
+        transfer_free(transfer);
+    }
+}
+
+static void after_turn(void *data) {
+    struct transfers *transfers = data;
+    for (GList *link; (link = g_queue_pop_head_link(&transfers->news));) {
+        tell_news(link->data);
+    }
+    CURLcode result = CURLE_OK;
+    for (struct transfer *ended; (ended = multi_next_ended(transfers->multi, &result));) {
+        finish(ended, result);
+    }
+}
+
+static usec silence_left(struct transfer *transfer) {
+    struct progress *progress = &transfer->progress;
+    const usec now = usec_now();
+    curl_off_t uploaded = 0;
+    curl_easy_getinfo(transfer->request.easy, CURLINFO_SIZE_UPLOAD_T, &uploaded);
+    gsize size = transfer->attempt.job->body ? g_bytes_get_size(transfer->attempt.job->body) : 0;
+    if (uploaded > progress->uploaded && (gsize)uploaded < size) {
+        progress->uploaded = uploaded;
+        progress->last_heard = now;
+    }
+    return progress->last_heard + transfer->transfers->silence_limit - now;
+}
+
+static void on_timer(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data) {
+    struct transfer *transfer = data;
+    if (transfer->progress.cut == CUT_NONE) {
+        const usec left = transfer->attempt.timeout ? 0 : silence_left(transfer);
+        if (left > 0) {
+            engine_set_timer(transfer->timer, left);
+            return;
+        }
+        transfer->progress.cut = transfer->attempt.timeout ? CUT_TIMEOUT : CUT_SILENCE;
+    }
+    finish(transfer, CURLE_ABORTED_BY_CALLBACK);
+}
+
+static void on_dating_cap(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data) {
+    tell_arrival(data);
+}
+
+static struct transfer *transfer_new(struct transfers *transfers) {
+    const struct engine_context *context = transfers->context;
+    struct transfer *transfer = g_new(struct transfer, 1);
+    *transfer = (struct transfer){
+        .link.data = transfer,
+        .news_link.data = transfer,
+        .transfers = transfers,
+        .headers = limit_headers_new(),
+        .timer = evtimer_new(context->base, on_timer, transfer),
+        .dating_timer = evtimer_new(context->base, on_dating_cap, transfer),
+    };
+    CURL *easy = multi_new_easy(transfers->multi);
+    request_init(&transfer->request, easy, &context->options.http);
+    curl_easy_setopt(easy, CURLOPT_PRIVATE, transfer);
+    curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->curl_message);
+    curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, on_sending);
+    curl_easy_setopt(easy, CURLOPT_PREREQDATA, transfer);
+    curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
+    curl_easy_setopt(easy, CURLOPT_HEADERDATA, transfer);
+    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
+    curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
+    return transfer;
+}
+
+void transfers_start(struct transfers *transfers, const struct attempt *attempt) {
+    GList *spare = g_queue_pop_head_link(&transfers->spare);
+    struct transfer *transfer = spare ? spare->data : transfer_new(transfers);
+    transfer->attempt = *attempt;
+    transfer->progress = (struct progress){.last_heard = attempt->started};
+    limit_headers_reset(transfer->headers);
+    request_prepare(&transfer->request, attempt->job, attempt->hop);
+    g_queue_push_tail_link(&transfers->running, &transfer->link);
+    engine_set_timer(transfer->timer,
+                     attempt->timeout ? attempt->timeout : transfers->silence_limit);
+    multi_add(transfers->multi, transfer->request.easy);
+}
+
+void transfers_abort(struct transfers *transfers) {
+    for (GList *link = transfers->running.head; link; link = link->next) {
+        struct transfer *transfer = link->data;
+        if (transfer->progress.cut == CUT_NONE) {
+            transfer->progress.cut = CUT_ABORTED;
+            engine_set_timer(transfer->timer, 0);
+        }
+    }
+}
+
+struct transfers *transfers_new(const struct engine_context *context) {
+    const struct http_options *options = &context->options.http;
+    struct transfers *transfers = g_new(struct transfers, 1);
+    *transfers = (struct transfers){
+        .context = context,
+        .multi = multi_new(context->base, context->options.jobs, after_turn, transfers),
+        .max_size = options->max_size ? options->max_size : DEFAULT_MAX_SIZE,
+        .silence_limit = options->silence_limit ? options->silence_limit : DEFAULT_SILENCE_LIMIT,
+    };
+    return transfers;
+}
+
+void transfers_free(struct transfers *transfers) {
+    for (GList *link; (link = g_queue_pop_head_link(&transfers->running));) {
+        struct transfer *transfer = link->data;
+        multi_remove(transfers->multi, transfer->request.easy);
+        outcome_clear(&transfer->progress.outcome);
+        g_clear_error(&transfer->progress.error);
+        transfer_free(transfer);
+    }
+    for (GList *link; (link = g_queue_pop_head_link(&transfers->spare));) {
+        transfer_free(link->data);
+    }
+    multi_free(transfers->multi);
+    g_free(transfers);
+}
