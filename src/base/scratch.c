@@ -42,3 +42,7 @@ bool scratch_read(int fd, void *data, size_t size, int64_t offset, GError **erro
     }
     return true;
 }
+
+void scratch_release(int fd, int64_t size, int64_t offset) {
+    fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset, size);
+}

@@ -13,3 +13,6 @@ bool scratch_write(int fd, const void *data, size_t size, int64_t offset, GError
 
 /** Read exactly `size` bytes at `offset`, or fail with ERROR_WRITE. */
 bool scratch_read(int fd, void *data, size_t size, int64_t offset, GError **error);
+
+/** Give back the disk space of bytes that will not be read again, if the file system can. */
+void scratch_release(int fd, int64_t size, int64_t offset);

@@ -60,6 +60,12 @@ GString *capture_head(const struct capture *capture, size_t max) {
     return head;
 }
 
+bool capture_ends_line(const struct capture *capture) {
+    char last = '\0';
+    return capture->size > 0 && capture_read(capture, capture->size - 1, &last, 1, NULL) &&
+           last == '\n';
+}
+
 void capture_clear(struct capture *capture) {
     if (capture->on_disk) {
         close(capture->fd);

@@ -24,5 +24,8 @@ bool capture_read(const struct capture *capture, int64_t offset, void *data, siz
 /** The first `max` bytes at most, NUL-terminated; empty if they cannot be read back. */
 GString *capture_head(const struct capture *capture, size_t max);
 
+/** Whether the last byte is a newline. */
+bool capture_ends_line(const struct capture *capture);
+
 /** Release the bytes, leaving the capture empty. */
 void capture_clear(struct capture *capture);

@@ -21,6 +21,9 @@ void log_error(struct log *log, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void log_notice(struct log *log, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void log_verbose(struct log *log, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/** An error whose pieces were redacted one by one, so that no secret hides what follows it. */
+void log_redacted(struct log *log, const char *message);
+
 /** Whether messages of this level are shown, to save preparing one that is not. */
 bool log_shows(const struct log *log, enum log_level level);
 

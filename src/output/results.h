@@ -1,10 +1,14 @@
 /**
  * Each job's result, written whole and once, without ever waiting for a slow reader.
  *
- *   record    what one result prints            holdback  records that wait their turn under -k
- *   part      bytes, and how to encode them     scanner   checks and compacts JSON of any size
- *   sink      a queue in front of one file      streams   one sink for each file
- *   log       messages                          stats     counters, with histogram and busiest
+ * A result goes through format to a record, through holdback if it must wait, and into a sink.
+ *
+ *   format    what results look like            escape    text in JSON, terminals and shells
+ *   record    the bytes of one result           holdback  records that wait their turn
+ *   part      large output, slice by slice      scanner   checks and compacts JSON of any size
+ *   sink      a queue in front of one file      outlet    a write that does not block
+ *   streams   one sink for each file            log       messages
+ *   stats     counters, with histogram and busiest
  */
 #pragma once
 
@@ -34,7 +38,8 @@ void results_free(struct results *results);
 
 /**
  * Call it exactly once per job, in any order. It may move the captures out of the outcome, and it
- * names a job that went wrong on stderr. What is due is written within about a millisecond.
+ * names a job that went wrong, but not one that is not_run, on stderr. What is due is written
+ * within about a millisecond.
  *
  * Once the output has failed, with ERROR_PIPE or ERROR_WRITE, every call fails with that error;
  * jobs that went wrong are still named.
@@ -56,5 +61,8 @@ bool results_backed_up(struct results *results);
  */
 bool results_finish(struct results *results);
 
-/** Drop what is unwritten, so that a forced stop does not wait for the reader. */
+/**
+ * For a forced stop: write what the reader takes within a moment, and drop the rest. A file loses
+ * nothing. Results may still be added, and results_finish() is then true at once.
+ */
 void results_abandon(struct results *results);

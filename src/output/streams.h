@@ -25,6 +25,9 @@ struct sink *streams_find(const struct streams *streams, const char *path);
 /** That sink, or a new one that creates or empties the file. NULL with ERROR_WRITE. */
 struct sink *streams_open(struct streams *streams, const char *path, GError **error);
 
+/** For a forced stop: from a moment after this, nothing waits for a reader. */
+void streams_lose_patience(struct streams *streams);
+
 /**
  * Write the rest, blocking if need be, and close everything but stderr. Gives the first failure
  * of any sink but a separate stderr, even one that was reported before: ERROR_PIPE or ERROR_WRITE.

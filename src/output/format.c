@@ -1,0 +1,301 @@
+#include "output/format.h"
+
+#include "base/redact.h"
+#include "output/escape.h"
+
+#include <string.h>
+
+/* How much of a reply shows whether it is text. */
+#define SNIFF_SIZE 512
+/* How much of a job names it in a message, in bytes. */
+#define LABEL_MAX 300
+
+/* Whether the media type, less its parameters, ends in `suffix`. */
+static bool type_ends_in(const char *content_type, const char *suffix) {
+    const size_t length = strcspn(content_type, "; \t");
+    const size_t wanted = strlen(suffix);
+    return length >= wanted &&
+           g_ascii_strncasecmp(content_type + length - wanted, suffix, wanted) == 0;
+}
+
+static bool is_json_type(const char *type) {
+    return type_ends_in(type, "/json") || type_ends_in(type, "+json") ||
+           g_str_has_prefix(type, "application/x-amz-json");
+}
+
+static bool is_text_type(const char *type) {
+    static const char *const endings[] = {"json", "jsonl",      "/xml",      "+xml",
+                                          "yaml", "javascript", "urlencoded"};
+    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
+        if (type_ends_in(type, endings[i])) {
+            return true;
+        }
+    }
+    return g_ascii_strncasecmp(type, "text/", strlen("text/")) == 0 || is_json_type(type);
+}
+
+/* A byte added to anything but text would damage it, as it would UTF-16, which has NULs. */
+static bool lacks_newline(const struct outcome *reply) {
+    const struct capture *body = &reply->out;
+    if (body->size == 0 || capture_ends_line(body)) {
+        return false;
+    }
+    char head[SNIFF_SIZE];
+    const size_t size = (size_t)MIN(body->size, SNIFF_SIZE);
+    if (!capture_read(body, 0, head, size, NULL) || memchr(head, '\0', size)) {
+        return false;
+    }
+    if (reply->content_type) {
+        return is_text_type(reply->content_type);
+    }
+    const char *end = NULL;
+    return g_utf8_validate_len(head, size, &end) ||
+           (size == SNIFF_SIZE &&
+            g_utf8_get_char_validated(end, head + size - end) == (gunichar)-2);
+}
+
+/* The last attempt of a job that expired or was left over was to be retried: it does not count. */
+static bool has_output(const struct result *result) {
+    return result->status == STATUS_OK || result->status == STATUS_FAILED ||
+           result->status == STATUS_UNKNOWN;
+}
+
+struct record *format_plain(const struct result *result) {
+    struct record *record = record_new();
+    const bool is_request = result->job->kind == JOB_URL;
+    if (is_request ? result->status == STATUS_OK : has_output(result)) {
+        const bool add_newline = is_request && lacks_newline(result->outcome);
+        record_add(record, PART_RAW, &result->outcome->out);
+        if (add_newline) {
+            g_string_append_c(record->text, '\n');
+        }
+    }
+    return record;
+}
+
+static void add_name(GString *out, const char *name) {
+    if (out->str[out->len - 1] != '{') {
+        g_string_append_c(out, ',');
+    }
+    g_string_append_c(out, '"');
+    g_string_append(out, name);
+    g_string_append(out, "\":");
+}
+
+/* By hand, since printf would cost more than all the rest of a small record. */
+static void add_count(GString *out, const char *name, int64_t count) {
+    char digits[20];
+    char *const end = digits + sizeof digits;
+    char *start = end;
+    for (int64_t rest = MAX(count, 0); rest > 0 || start == end; rest /= 10) {
+        *--start = (char)('0' + rest % 10);
+    }
+    add_name(out, name);
+    g_string_append_len(out, start, end - start);
+}
+
+static void add_string(GString *out, const char *name, const char *text) {
+    add_name(out, name);
+    escape_json(out, text);
+}
+
+static void add_strings(GString *out, const char *name, char *const *texts) {
+    add_name(out, name);
+    g_string_append_c(out, '[');
+    for (size_t i = 0; texts[i]; i++) {
+        g_string_append(out, i > 0 ? "," : "");
+        escape_json(out, texts[i]);
+    }
+    g_string_append_c(out, ']');
+}
+
+static void add_verbatim(GString *out, const char *name, const char *json) {
+    if (json) {
+        add_name(out, name);
+        g_string_append(out, json);
+    }
+}
+
+/* `status` is NULL in a preview. */
+static struct record *begin_json(const struct job *job, const char *status) {
+    struct record *record = record_new();
+    GString *out = g_string_append_c(record->text, '{');
+    add_count(out, "seq", job->seq);
+    add_verbatim(out, "id", job->id);
+    if (status) {
+        add_string(out, "status", status);
+    }
+    if (job->cmd) {
+        g_autofree char *cmd = redact_text(job->cmd);
+        add_string(out, "cmd", cmd);
+    } else if (job->argv) {
+        g_auto(GStrv) argv = redact_argv(job->argv);
+        add_strings(out, "cmd", argv);
+    }
+    if (job->url) {
+        /* What an invalid job has for a URL may be any text, such as a curl command. */
+        g_autofree char *text = job->kind == JOB_INVALID ? redact_text(job->url) : NULL;
+        g_autofree char *url = redact_url(text ? text : job->url);
+        add_string(out, "url", url);
+    }
+    return record;
+}
+
+static struct record *end_json(struct record *record, const struct job *job) {
+    add_verbatim(record->text, "meta", job->meta);
+    g_string_append(record->text, "}\n");
+    return record;
+}
+
+static char *redacted_cause(const struct result *result) {
+    const char *cause = result->outcome->message ? result->outcome->message : result->job->problem;
+    return cause ? redact_text(cause) : g_strdup(outcome_status_name(result->status));
+}
+
+static void add_output(struct record *record, const struct result *result) {
+    struct outcome *outcome = result->outcome;
+    if (result->job->kind != JOB_URL) {
+        record_add(record, PART_STDOUT, &outcome->out);
+        record_add(record, PART_STDERR, &outcome->err);
+        return;
+    }
+    const bool cut_short =
+        outcome->failure == FAILURE_NETWORK || outcome->failure == FAILURE_TIMEOUT;
+    if (outcome->http_status != 0 && !cut_short) {
+        const bool json = !outcome->content_type || is_json_type(outcome->content_type);
+        record_add(record, json ? PART_JSON_BODY : PART_BODY, &outcome->out);
+    }
+}
+
+struct record *format_json(const struct result *result) {
+    const struct outcome *outcome = result->outcome;
+    struct record *record = begin_json(result->job, outcome_status_name(result->status));
+    GString *out = record->text;
+    if (outcome->http_status != 0) {
+        add_count(out, "http_status", outcome->http_status);
+    }
+    if (outcome->exited) {
+        add_count(out, "exit_code", outcome->exit_code);
+    }
+    add_count(out, "attempts", result->attempts);
+    if (result->attempts > 0) {
+        add_count(out, "waited_ms", result->waited / USEC_MS);
+        add_count(out, "duration_ms", usec_to_ms(outcome->duration));
+    }
+    if (has_output(result)) {
+        add_output(record, result);
+    }
+    if (result->status != STATUS_OK && outcome->failure != FAILURE_NONE) {
+        g_autofree char *cause = redacted_cause(result);
+        add_verbatim(out, "error", "{");
+        add_string(out, "class", outcome_failure_name(outcome->failure));
+        add_string(out, "message", cause);
+        g_string_append_c(out, '}');
+    }
+    return end_json(record, result->job);
+}
+
+/* The URL or the command line, redacted. */
+static GString *label_of(const struct job *job) {
+    GString *label = g_string_new(NULL);
+    if (job->kind == JOB_ARGV) {
+        g_auto(GStrv) argv = redact_argv(job->argv);
+        for (size_t i = 0; argv[i]; i++) {
+            g_string_append(label, i > 0 ? " " : "");
+            escape_word(label, argv[i]);
+        }
+        return label;
+    }
+    g_autofree char *text = job->kind == JOB_URL ? redact_url(job->url) : redact_text(job->cmd);
+    return g_string_append(label, text);
+}
+
+char *format_complaint(const struct result *result) {
+    const struct job *job = result->job;
+    GString *out = g_string_new(NULL);
+    if (job->source) {
+        g_string_printf(out, "%s:%" G_GINT64_FORMAT ": ", job->source, job->line);
+    }
+    if (job->kind != JOB_INVALID) {
+        g_autoptr(GString) label = label_of(job);
+        if (label->len > LABEL_MAX) {
+            const char *cut = g_utf8_find_prev_char(label->str, label->str + LABEL_MAX + 1);
+            g_string_truncate(label, cut ? (size_t)(cut - label->str) : LABEL_MAX);
+            g_string_append(label, "...");
+        }
+        g_string_append_printf(out, "%s: ", label->str);
+    }
+    g_autofree char *cause = redacted_cause(result);
+    g_string_append(out, result->status == STATUS_UNKNOWN ? "outcome unknown: " : "");
+    g_string_append(out, cause);
+    return g_string_free(out, FALSE);
+}
+
+static char **redacted_headers(const struct job *job) {
+    g_autoptr(GPtrArray) lines = g_ptr_array_new();
+    char **const lists[] = {job->headers, job->credentials};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+        for (char **line = lists[i]; line && *line; line++) {
+            g_ptr_array_add(lines, *line);
+        }
+    }
+    g_ptr_array_add(lines, NULL);
+    return redact_argv((char **)lines->pdata);
+}
+
+static char *redacted_body(const struct job *job) {
+    if (!job->body) {
+        return NULL;
+    }
+    gsize size = 0;
+    const char *bytes = g_bytes_get_data(job->body, &size);
+    g_autofree char *text = g_utf8_make_valid(size > 0 ? bytes : "", (gssize)size);
+    return redact_text(text);
+}
+
+static void preview_request_json(GString *out, const struct job *job, const char *method) {
+    g_auto(GStrv) headers = redacted_headers(job);
+    g_autofree char *body = redacted_body(job);
+    add_string(out, "method", method);
+    if (*headers) {
+        add_strings(out, "headers", headers);
+    }
+    if (body) {
+        add_string(out, "body", body);
+    }
+}
+
+static void preview_request_plain(GString *line, const struct job *job, const char *method) {
+    g_auto(GStrv) headers = redacted_headers(job);
+    g_autofree char *body = redacted_body(job);
+    g_string_prepend(g_string_prepend_c(line, ' '), method);
+    for (char **header = headers; *header; header++) {
+        escape_word(g_string_append(line, " -H "), *header);
+    }
+    if (body) {
+        escape_word(g_string_append(line, " --data "), body);
+    }
+}
+
+struct record *format_preview(const struct job *job, const char *method, bool json) {
+    if (job->method) {
+        method = job->method;
+    } else if (!method) {
+        method = job->body ? "POST" : "GET";
+    }
+    if (json) {
+        struct record *record = begin_json(job, NULL);
+        if (job->kind == JOB_URL) {
+            preview_request_json(record->text, job, method);
+        }
+        return end_json(record, job);
+    }
+    g_autoptr(GString) line = label_of(job);
+    if (job->kind == JOB_URL) {
+        preview_request_plain(line, job, method);
+    }
+    struct record *record = record_new();
+    escape_controls(record->text, line->str);
+    g_string_append_c(record->text, '\n');
+    return record;
+}
