@@ -10,7 +10,9 @@ struct cluster {
 
 static void form(struct cluster *cluster) {
     for (int i = 0; i < NODES; i++) {
-        struct redis_fixture *node = redis_fixture_new("cluster-enabled yes");
+        struct redis_fixture *node =
+            redis_fixture_new("cluster-enabled yes\nuser default on nopass " LEAST_PERMISSIONS
+                              " ~* +info +select +asking +cluster|slots");
         redis_fixture_run(node, "CLUSTER SET-CONFIG-EPOCH %d", i + 1);
         redis_fixture_run(node, "CLUSTER ADDSLOTSRANGE %d %d", i * SLOTS / NODES,
                           (i + 1) * SLOTS / NODES - 1);
@@ -63,8 +65,8 @@ static void start_migration(const struct home *home) {
 }
 
 static void move_key(const struct home *home) {
-    redis_fixture_run(home->node, "MIGRATE 127.0.0.1 %d %s 0 30000", home->next_node->port,
-                      home->key);
+    redis_fixture_run(home->node, "MIGRATE 127.0.0.1 %d %s 0 30000 AUTH2 fixture any",
+                      home->next_node->port, home->key);
 }
 
 static void end_migration(const struct home *home) {

@@ -10,6 +10,10 @@
 /** A timeout that a busy machine does not reach. */
 #define PROBE_PATIENCE (30 * USEC_SECOND)
 
+/** The ACL rules that the manual says cannot be left out. */
+#define LEAST_PERMISSIONS \
+    "~ratelim:* +eval +evalsha +time +get +set +rpush +ltrim +pexpire +blpop +scan"
+
 #define CELL_A "000000000000000000000000000000aa"
 #define CELL_B "000000000000000000000000000000bb"
 

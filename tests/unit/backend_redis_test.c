@@ -8,10 +8,6 @@
 
 #define SECRET "hunter2"
 
-/* As the manual gives them. */
-#define LEAST_PERMISSIONS \
-    "~ratelim:* +eval +evalsha +time +get +set +rpush +ltrim +pexpire +blpop +scan"
-
 /* `login` and `path` go before and after the address. */
 static probe *join_as(const struct redis_fixture *redis, const char *login, const char *path) {
     g_autofree char *url = g_strdup_printf("redis://%s127.0.0.1:%d%s", login, redis->port, path);

@@ -48,6 +48,11 @@ static void set_up(struct group *group, const void *data G_GNUC_UNUSED) {
     follow(group->replica, group->master);
 
     group->sentinel = new_sentinel("main", group->master, "");
+    /* The least that the manual asks for. */
+    redis_fixture_run(
+        group->sentinel,
+        "ACL SETUSER default -@all resetchannels "
+        "+sentinel|get-master-addr-by-name +subscribe &+promoted-slave &+switch-master");
     redis_fixture_await(group->sentinel, "master-link-status\nok", "SENTINEL replicas main");
     group->client = join(group->sentinel, SECRET, "main");
     g_assert_cmpstr(probe_get(group->client, CELL_A), ==, "copied");
