@@ -196,11 +196,11 @@ void classify_exit(const struct classifier *classifier, struct outcome *outcome,
 }
 
 enum verdict classify_breakdown(struct breakdown breakdown) {
-    if (breakdown.sent && !breakdown.repeatable) {
-        return VERDICT_UNKNOWN;
-    }
     if (breakdown.lasting) {
         return VERDICT_PERMANENT;
     }
-    return breakdown.sent ? VERDICT_TRANSIENT : VERDICT_UNSENT;
+    if (!breakdown.sent) {
+        return VERDICT_UNSENT;
+    }
+    return breakdown.repeatable ? VERDICT_TRANSIENT : VERDICT_UNKNOWN;
 }

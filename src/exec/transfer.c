@@ -247,9 +247,14 @@ static struct hop *judge_breakdown(struct transfer *transfer, CURLcode result, b
 
 static const char *redirect_location(const struct transfer *transfer) {
     const int status = transfer->progress.outcome.http_status;
+    CURL *easy = transfer->request.easy;
+    struct curl_header *header = NULL;
     char *location = NULL;
-    if ((status >= 301 && status <= 303) || status == 307 || status == 308) {
-        curl_easy_getinfo(transfer->request.easy, CURLINFO_REDIRECT_URL, &location);
+    if (((status >= 301 && status <= 303) || status == 307 || status == 308) &&
+        curl_easy_header(easy, "Location", 0, CURLH_HEADER, -1, &header) == CURLHE_OK) {
+        /* A bare fragment means this same URL, but libcurl 7 resolves it to another. */
+        const bool same = *header->value == '#';
+        curl_easy_getinfo(easy, same ? CURLINFO_EFFECTIVE_URL : CURLINFO_REDIRECT_URL, &location);
     }
     return location;
 }
@@ -344,8 +349,9 @@ static usec silence_left(struct transfer *transfer) {
     const usec now = usec_now();
     curl_off_t uploaded = 0;
     curl_easy_getinfo(transfer->request.easy, CURLINFO_SIZE_UPLOAD_T, &uploaded);
-    gsize size = transfer->attempt.job->body ? g_bytes_get_size(transfer->attempt.job->body) : 0;
-    if (uploaded > progress->uploaded && (gsize)uploaded < size) {
+    GBytes *body = transfer->attempt.job->body;
+    /* An upload that is under way and has moved since we last looked is not silent. */
+    if (body && uploaded > progress->uploaded && (size_t)uploaded < g_bytes_get_size(body)) {
         progress->uploaded = uploaded;
         progress->last_heard = now;
     }
