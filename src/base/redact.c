@@ -150,6 +150,13 @@ static bool is_quote(char c) {
     return c == '\'' || c == '"';
 }
 
+/* Stands for the quote around an argument, which nothing inside it closes. */
+#define ARGUMENT_QUOTE '\0'
+
+static bool opens_quotation(char c) {
+    return is_quote(c) || c == ARGUMENT_QUOTE;
+}
+
 /* Where `quote` closes, or the line ends. */
 static const char *quote_end(const char *at, char quote) {
     while (*at && *at != '\n' && *at != quote) {
@@ -195,7 +202,7 @@ static struct span secret_after_colon(struct span name, char before) {
     const char *start = name.end + 1 + strspn(name.end + 1, " \t");
     const bool spaced = start > name.end + 1;
     const bool is_header = g_ascii_isupper(*name.start) || span_has(name, '-');
-    if (is_quote(before)) {
+    if (opens_quotation(before)) {
         return (struct span){start, quote_end(start, before)};
     }
     if (spaced && is_header) {
@@ -245,8 +252,8 @@ static struct span secret_after(struct span name, char before) {
     if (*mark == ':') {
         return secret_after_colon(name, before);
     }
-    return is_quote(before) ? (struct span){mark + 1, quote_end(mark + 1, before)}
-                            : value_at(mark + 1);
+    return opens_quotation(before) ? (struct span){mark + 1, quote_end(mark + 1, before)}
+                                   : value_at(mark + 1);
 }
 
 /* A URL in running text, less the punctuation that follows it. */
@@ -293,13 +300,29 @@ char *redact_text(const char *text) {
     return redact_within(text, ' ');
 }
 
+/* In an argument, a value runs to the end: its quotes and spaces are part of it. */
+static char *redact_argument(const char *argument) {
+    struct span option = {argument, argument};
+    while (is_name_char(*option.end)) {
+        option.end++;
+    }
+    if (*argument == '-' && *option.end == '=' &&
+        is_secret_option(option, span_of(option.end + 1))) {
+        return g_strdup_printf("%.*s=" MASK, (int)span_length(option), argument);
+    }
+    if (g_str_has_prefix(option.end, "://") && !strpbrk(argument, SPACES)) {
+        return redact_url(argument);
+    }
+    return redact_within(argument, ARGUMENT_QUOTE);
+}
+
 char **redact_argv(char *const *argv) {
     GPtrArray *out = g_ptr_array_new();
     for (size_t i = 0; argv[i]; i++) {
         const bool is_value = i > 0 && argv[i - 1][0] == '-' && !strchr(argv[i - 1], '=');
         g_ptr_array_add(out, is_value && is_secret_option(span_of(argv[i - 1]), span_of(argv[i]))
                                  ? g_strdup(MASK)
-                                 : redact_within(argv[i], '\''));
+                                 : redact_argument(argv[i]));
     }
     g_ptr_array_add(out, NULL);
     return (char **)g_ptr_array_free(out, FALSE);
