@@ -60,17 +60,17 @@ static bool has_output(const struct result *result) {
            result->status == STATUS_UNKNOWN;
 }
 
-struct record *format_plain(const struct result *result) {
-    struct record *record = record_new();
+struct printout *format_plain(const struct result *result) {
+    struct printout *printout = printout_new();
     const bool is_request = result->job->kind == JOB_URL;
     if (is_request ? result->status == STATUS_OK : has_output(result)) {
         const bool add_newline = is_request && lacks_newline(result->outcome);
-        record_add(record, PART_RAW, &result->outcome->out);
+        printout_add(printout, PART_RAW, &result->outcome->out);
         if (add_newline) {
-            g_string_append_c(record->text, '\n');
+            g_string_append_c(printout->text, '\n');
         }
     }
-    return record;
+    return printout;
 }
 
 static void add_name(GString *out, const char *name) {
@@ -82,7 +82,7 @@ static void add_name(GString *out, const char *name) {
     g_string_append(out, "\":");
 }
 
-/* By hand, since printf would cost more than all the rest of a small record. */
+/* By hand, since printf would cost more than all the rest of a small printout. */
 static void add_count(GString *out, const char *name, int64_t count) {
     char digits[20];
     char *const end = digits + sizeof digits;
@@ -117,9 +117,9 @@ static void add_verbatim(GString *out, const char *name, const char *json) {
 }
 
 /* `status` is NULL in a preview. */
-static struct record *begin_json(const struct job *job, const char *status) {
-    struct record *record = record_new();
-    GString *out = g_string_append_c(record->text, '{');
+static struct printout *begin_json(const struct job *job, const char *status) {
+    struct printout *printout = printout_new();
+    GString *out = g_string_append_c(printout->text, '{');
     add_count(out, "seq", job->seq);
     add_verbatim(out, "id", job->id);
     if (status) {
@@ -138,13 +138,13 @@ static struct record *begin_json(const struct job *job, const char *status) {
         g_autofree char *url = redact_url(text ? text : job->url);
         add_string(out, "url", url);
     }
-    return record;
+    return printout;
 }
 
-static struct record *end_json(struct record *record, const struct job *job) {
-    add_verbatim(record->text, "meta", job->meta);
-    g_string_append(record->text, "}\n");
-    return record;
+static struct printout *end_json(struct printout *printout, const struct job *job) {
+    add_verbatim(printout->text, "meta", job->meta);
+    g_string_append(printout->text, "}\n");
+    return printout;
 }
 
 static char *redacted_cause(const struct result *result) {
@@ -152,25 +152,25 @@ static char *redacted_cause(const struct result *result) {
     return cause ? redact_text(cause) : g_strdup(outcome_status_name(result->status));
 }
 
-static void add_output(struct record *record, const struct result *result) {
+static void add_output(struct printout *printout, const struct result *result) {
     struct outcome *outcome = result->outcome;
     if (result->job->kind != JOB_URL) {
-        record_add(record, PART_STDOUT, &outcome->out);
-        record_add(record, PART_STDERR, &outcome->err);
+        printout_add(printout, PART_STDOUT, &outcome->out);
+        printout_add(printout, PART_STDERR, &outcome->err);
         return;
     }
     const bool cut_short =
         outcome->failure == FAILURE_NETWORK || outcome->failure == FAILURE_TIMEOUT;
     if (outcome->http_status != 0 && !cut_short) {
         const bool json = !outcome->content_type || is_json_type(outcome->content_type);
-        record_add(record, json ? PART_JSON_BODY : PART_BODY, &outcome->out);
+        printout_add(printout, json ? PART_JSON_BODY : PART_BODY, &outcome->out);
     }
 }
 
-struct record *format_json(const struct result *result) {
+struct printout *format_json(const struct result *result) {
     const struct outcome *outcome = result->outcome;
-    struct record *record = begin_json(result->job, outcome_status_name(result->status));
-    GString *out = record->text;
+    struct printout *printout = begin_json(result->job, outcome_status_name(result->status));
+    GString *out = printout->text;
     if (outcome->http_status != 0) {
         add_count(out, "http_status", outcome->http_status);
     }
@@ -183,7 +183,7 @@ struct record *format_json(const struct result *result) {
         add_count(out, "duration_ms", usec_to_ms(outcome->duration));
     }
     if (has_output(result)) {
-        add_output(record, result);
+        add_output(printout, result);
     }
     if (result->status != STATUS_OK && outcome->failure != FAILURE_NONE) {
         g_autofree char *cause = redacted_cause(result);
@@ -192,7 +192,7 @@ struct record *format_json(const struct result *result) {
         add_string(out, "message", cause);
         g_string_append_c(out, '}');
     }
-    return end_json(record, result->job);
+    return end_json(printout, result->job);
 }
 
 /* The URL or the command line, redacted. */
@@ -277,25 +277,25 @@ static void preview_request_plain(GString *line, const struct job *job, const ch
     }
 }
 
-struct record *format_preview(const struct job *job, const char *method, bool json) {
+struct printout *format_preview(const struct job *job, const char *method, bool json) {
     if (job->method) {
         method = job->method;
     } else if (!method) {
         method = job->body ? "POST" : "GET";
     }
     if (json) {
-        struct record *record = begin_json(job, NULL);
+        struct printout *printout = begin_json(job, NULL);
         if (job->kind == JOB_URL) {
-            preview_request_json(record->text, job, method);
+            preview_request_json(printout->text, job, method);
         }
-        return end_json(record, job);
+        return end_json(printout, job);
     }
     g_autoptr(GString) line = label_of(job);
     if (job->kind == JOB_URL) {
         preview_request_plain(line, job, method);
     }
-    struct record *record = record_new();
-    escape_controls(record->text, line->str);
-    g_string_append_c(record->text, '\n');
-    return record;
+    struct printout *printout = printout_new();
+    escape_controls(printout->text, line->str);
+    g_string_append_c(printout->text, '\n');
+    return printout;
 }

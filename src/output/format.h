@@ -2,14 +2,14 @@
 #pragma once
 
 #include "job/outcome.h"
-#include "output/record.h"
+#include "output/printout.h"
 
 /** The job's own output; or one line of JSON. These may take the outcome's captures. */
-struct record *format_plain(const struct result *result);
-struct record *format_json(const struct result *result);
+struct printout *format_plain(const struct result *result);
+struct printout *format_json(const struct result *result);
 
 /** One line that shows what a valid job would do. `method` is -X, or NULL. */
-struct record *format_preview(const struct job *job, const char *method, bool json);
+struct printout *format_preview(const struct job *job, const char *method, bool json);
 
 /** "FILE:LINE: JOB: CAUSE", for a job that did not succeed. Free it with g_free. */
 char *format_complaint(const struct result *result);

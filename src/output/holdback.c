@@ -13,7 +13,7 @@
 
 struct held {
     int64_t place; /**< First, as the key of the table. */
-    struct record *record;
+    struct printout *printout;
 };
 
 /** In the data file, followed by the text and then by the bytes of each insert. */
@@ -22,7 +22,7 @@ struct header {
     int64_t insert_count;
     struct {
         int64_t position, role, size;
-    } inserts[RECORD_INSERTS_MAX];
+    } inserts[PRINTOUT_INSERTS_MAX];
 };
 
 struct holdback {
@@ -30,7 +30,7 @@ struct holdback {
     size_t memory;
     size_t descriptors;
 
-    /* The files are open while there are records on disk. */
+    /* The files are open while there are printouts on disk. */
     int64_t on_disk;
     int data_fd;
     int64_t data_size;
@@ -40,7 +40,7 @@ struct holdback {
 
 static void free_held(void *data) {
     struct held *held = data;
-    g_clear_pointer(&held->record, record_free);
+    g_clear_pointer(&held->printout, printout_free);
     g_free(held);
 }
 
@@ -100,22 +100,23 @@ static int64_t index_offset(int64_t place) {
     return place * (int64_t)sizeof(int64_t);
 }
 
-/* Spoils the record's text. */
-static bool spill(struct holdback *holdback, int64_t place, struct record *record, GError **error) {
-    struct header header = {.text_size = (int64_t)record->text->len,
-                            .insert_count = (int64_t)record->insert_count};
-    for (size_t i = 0; i < record->insert_count; i++) {
-        const struct insert *insert = &record->inserts[i];
+/* Spoils the printout's text. */
+static bool spill(struct holdback *holdback, int64_t place, struct printout *printout,
+                  GError **error) {
+    struct header header = {.text_size = (int64_t)printout->text->len,
+                            .insert_count = (int64_t)printout->insert_count};
+    for (size_t i = 0; i < printout->insert_count; i++) {
+        const struct insert *insert = &printout->inserts[i];
         header.inserts[i].position = (int64_t)insert->position;
         header.inserts[i].role = insert->role;
         header.inserts[i].size = insert->capture.size - insert->start;
     }
-    g_string_prepend_len(record->text, (const char *)&header, sizeof header);
+    g_string_prepend_len(printout->text, (const char *)&header, sizeof header);
     const int64_t header_end = holdback->data_size + (int64_t)sizeof header;
     bool ok = open_once(&holdback->data_fd, error) && open_once(&holdback->index_fd, error) &&
-              append(holdback, record->text->str, record->text->len, error);
-    for (size_t i = 0; ok && i < record->insert_count; i++) {
-        ok = append_insert(holdback, &record->inserts[i], error);
+              append(holdback, printout->text->str, printout->text->len, error);
+    for (size_t i = 0; ok && i < printout->insert_count; i++) {
+        ok = append_insert(holdback, &printout->inserts[i], error);
     }
     if (!ok || !scratch_write(holdback->index_fd, &header_end, sizeof header_end,
                               index_offset(place), error)) {
@@ -126,35 +127,36 @@ static bool spill(struct holdback *holdback, int64_t place, struct record *recor
     return true;
 }
 
-static size_t footprint(const struct record *record) {
-    return sizeof(struct held) + sizeof *record + sizeof(GString) + record->text->allocated_len;
+static size_t footprint(const struct printout *printout) {
+    return sizeof(struct held) + sizeof *printout + sizeof(GString) + printout->text->allocated_len;
 }
 
-bool holdback_put(struct holdback *holdback, int64_t place, struct record *record, GError **error) {
-    if (holdback->memory + footprint(record) > MEMORY_MAX ||
-        holdback->descriptors + record->insert_count > DESCRIPTORS_MAX) {
-        const bool ok = spill(holdback, place, record, error);
-        record_free(record);
+bool holdback_put(struct holdback *holdback, int64_t place, struct printout *printout,
+                  GError **error) {
+    if (holdback->memory + footprint(printout) > MEMORY_MAX ||
+        holdback->descriptors + printout->insert_count > DESCRIPTORS_MAX) {
+        const bool ok = spill(holdback, place, printout, error);
+        printout_free(printout);
         return ok;
     }
     struct held *held = g_new(struct held, 1);
-    *held = (struct held){place, record};
+    *held = (struct held){place, printout};
     g_hash_table_add(holdback->in_memory, held);
-    holdback->memory += footprint(record);
-    holdback->descriptors += record->insert_count;
+    holdback->memory += footprint(printout);
+    holdback->descriptors += printout->insert_count;
     return true;
 }
 
 /* Inserts are not copied again: each reads its stretch of the data file, and then releases it. */
-static bool read_record(const struct holdback *holdback, int64_t at, struct record *record,
-                        GError **error) {
+static bool read_printout(const struct holdback *holdback, int64_t at, struct printout *printout,
+                          GError **error) {
     struct header header;
     if (!scratch_read(holdback->data_fd, &header, sizeof header, at - (int64_t)sizeof header,
                       error)) {
         return false;
     }
-    g_string_set_size(record->text, (size_t)header.text_size);
-    if (!scratch_read(holdback->data_fd, record->text->str, record->text->len, at, error)) {
+    g_string_set_size(printout->text, (size_t)header.text_size);
+    if (!scratch_read(holdback->data_fd, printout->text->str, printout->text->len, at, error)) {
         return false;
     }
     if (header.text_size >= 2 * DISK_BLOCK) {
@@ -167,7 +169,7 @@ static bool read_record(const struct holdback *holdback, int64_t at, struct reco
             return error_set(error, ERROR_WRITE, "cannot read held-back output: %s",
                              g_strerror(errno));
         }
-        record->inserts[record->insert_count++] = (struct insert){
+        printout->inserts[printout->insert_count++] = (struct insert){
             .position = (size_t)header.inserts[i].position,
             .role = (enum part_role)header.inserts[i].role,
             .capture = {.size = at + header.inserts[i].size, .on_disk = true, .fd = fd},
@@ -178,7 +180,8 @@ static bool read_record(const struct holdback *holdback, int64_t at, struct reco
     return true;
 }
 
-static bool unspill(struct holdback *holdback, int64_t place, struct record **out, GError **error) {
+static bool unspill(struct holdback *holdback, int64_t place, struct printout **out,
+                    GError **error) {
     int64_t header_end = 0;
     if (place <= holdback->last_place &&
         !scratch_read(holdback->index_fd, &header_end, sizeof header_end, index_offset(place),
@@ -188,9 +191,9 @@ static bool unspill(struct holdback *holdback, int64_t place, struct record **ou
     if (header_end == 0) {
         return true;
     }
-    *out = record_new();
-    if (!read_record(holdback, header_end, *out, error)) {
-        g_clear_pointer(out, record_free);
+    *out = printout_new();
+    if (!read_printout(holdback, header_end, *out, error)) {
+        g_clear_pointer(out, printout_free);
         return false;
     }
     if (--holdback->on_disk == 0) {
@@ -199,15 +202,16 @@ static bool unspill(struct holdback *holdback, int64_t place, struct record **ou
     return true;
 }
 
-bool holdback_take(struct holdback *holdback, int64_t place, struct record **out, GError **error) {
+bool holdback_take(struct holdback *holdback, int64_t place, struct printout **out,
+                   GError **error) {
     *out = NULL;
     struct held *held = g_hash_table_lookup(holdback->in_memory, &place);
     if (!held) {
         return unspill(holdback, place, out, error);
     }
-    holdback->memory -= footprint(held->record);
-    holdback->descriptors -= held->record->insert_count;
-    *out = g_steal_pointer(&held->record);
+    holdback->memory -= footprint(held->printout);
+    holdback->descriptors -= held->printout->insert_count;
+    *out = g_steal_pointer(&held->printout);
     g_hash_table_remove(holdback->in_memory, &place);
     return true;
 }

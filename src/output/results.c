@@ -14,11 +14,11 @@ struct results {
     results_change_fn *on_change;
     void *data;
 
-    /* A record's place is its job's `seq` under -k, and else its number in order of arrival. */
+    /* A printout's place is its job's `seq` under -k, and else its number in order of arrival. */
     struct holdback *holdback;
     int64_t added;
     int64_t next_place;
-    bool behind; /**< The record at `next_place` may be waiting for the sink. */
+    bool behind; /**< The printout at `next_place` may be waiting for the sink. */
 
     bool finishing;
     bool abandoned;
@@ -41,13 +41,13 @@ static void release_due(struct results *results) {
             }
             return;
         }
-        struct record *record = NULL;
-        if (!holdback_take(results->holdback, results->next_place, &record, &results->error)) {
+        struct printout *printout = NULL;
+        if (!holdback_take(results->holdback, results->next_place, &printout, &results->error)) {
             sink_wake(results->sink);
             return;
         }
-        if (record) {
-            record_send(record, results->sink);
+        if (printout) {
+            printout_send(printout, results->sink);
         } else if (!results->finishing) {
             return;
         }
@@ -106,16 +106,16 @@ void results_free(struct results *results) {
     g_free(results);
 }
 
-/* Takes the record. */
-static bool submit(struct results *results, const struct job *job, struct record *record,
+/* Takes the printout. */
+static bool submit(struct results *results, const struct job *job, struct printout *printout,
                    GError **error) {
     const int64_t place = results->options.keep_order ? job->seq : ++results->added;
     if (failure(results)) {
-        record_free(record);
+        printout_free(printout);
     } else if (place == results->next_place && !sink_full(results->sink)) {
-        record_send(record, results->sink);
+        printout_send(printout, results->sink);
         results->next_place++;
-    } else if (!holdback_put(results->holdback, place, record, &results->error)) {
+    } else if (!holdback_put(results->holdback, place, printout, &results->error)) {
         sink_wake(results->sink);
     }
     release_due(results);

@@ -1,10 +1,10 @@
 /**
  * Each job's result, written whole and once, without ever waiting for a slow reader.
  *
- * A result goes through format to a record, through holdback if it must wait, and into a sink.
+ * A result goes through format to a printout, through holdback if it must wait, and into a sink.
  *
  *   format    what results look like            escape    text in JSON, terminals and shells
- *   record    the bytes of one result           holdback  records that wait their turn
+ *   printout  the bytes of one result           holdback  printouts that wait their turn
  *   part      large output, slice by slice      scanner   checks and compacts JSON of any size
  *   sink      a queue in front of one file      outlet    a write that does not block
  *   streams   one sink for each file            log       messages

@@ -4,9 +4,9 @@
 #include "output/sink.h"
 
 /** A command's stdout and stderr. */
-#define RECORD_INSERTS_MAX 2
+#define PRINTOUT_INSERTS_MAX 2
 
-/** Output too large for memory, which belongs at `position` in the record's text. */
+/** Output too large for memory, which belongs at `position` in the printout's text. */
 struct insert {
     size_t position;
     enum part_role role;
@@ -14,17 +14,17 @@ struct insert {
     int64_t start;
 };
 
-struct record {
+struct printout {
     GString *text;
     size_t insert_count;
-    struct insert inserts[RECORD_INSERTS_MAX];
+    struct insert inserts[PRINTOUT_INSERTS_MAX];
 };
 
-struct record *record_new(void);
-void record_free(struct record *record);
+struct printout *printout_new(void);
+void printout_free(struct printout *printout);
 
 /** Add captured output at the end of the text. It may take the bytes out of `capture`. */
-void record_add(struct record *record, enum part_role role, struct capture *capture);
+void printout_add(struct printout *printout, enum part_role role, struct capture *capture);
 
 /** Queue it all, with nothing in between, and free it. */
-void record_send(struct record *record, struct sink *sink);
+void printout_send(struct printout *printout, struct sink *sink);
