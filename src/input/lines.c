@@ -51,13 +51,15 @@ static void drop_comment(GString *url) {
 }
 
 /* `start` is where the last physical line begins. */
-static bool continues(const GString *command, size_t start) {
+static bool continues(struct lines *lines, size_t start) {
+    const GString *command = lines->text;
     size_t end = command->len;
     while (end > start && command->str[end - 1] == '\\') {
         end--;
     }
     return (command->len - end) % 2 == 1 &&
-           !(strchr(command->str + start, '#') && shell_line_has_comment(command->str));
+           !(strchr(command->str + start, '#') &&
+             shell_line_has_comment(command->str, &lines->scanned));
 }
 
 /* Tidy the line, whose latest part begins at `start`. True if it is whole and worth having. */
@@ -67,7 +69,7 @@ static bool finish(struct lines *lines, size_t start, enum record_kind kind, boo
         return text->len > (verbatim ? 0 : leading_space(text));
     }
     trim(text);
-    lines->continued = kind == RECORD_COMMAND && !verbatim && continues(text, start);
+    lines->continued = kind == RECORD_COMMAND && !verbatim && continues(lines, start);
     if (lines->continued) {
         g_string_truncate(text, text->len - 1);
         return false;
@@ -83,6 +85,7 @@ enum read_status lines_next(struct lines *lines, struct reader *reader, enum rec
     for (;;) {
         if (!lines->continued) {
             g_string_truncate(lines->text, 0);
+            lines->scanned = 0;
             lines->line = reader_line_number(reader) + 1;
         }
         const size_t start = lines->text->len;

@@ -7,6 +7,7 @@ struct lines {
     GString *text; /**< The line last read. */
     int64_t line;  /**< Where it starts. */
     bool continued;
+    size_t scanned; /* For shell_line_has_comment(). */
 };
 
 /**

@@ -107,6 +107,8 @@ struct scan {
     bool sets;
     bool runs;
     bool has_comment;
+    const char *last_word;
+    const char *last_newline; /* The start of the line, if it has none. */
 };
 
 static void scan_word(struct scan *scan, struct word word) {
@@ -142,7 +144,7 @@ static const char *scan_operator(struct scan *scan, const char *at) {
     if (*at == '<' || *at == '>' || g_str_has_prefix(at, "&>")) {
         const size_t length = 1 + strspn(at + 1, "<>&|");
         const bool here_document = length == 2 && g_str_has_prefix(at, "<<");
-        scan->open |= here_document && !strchr(at, '\n');
+        scan->open |= here_document && at >= scan->last_newline;
         scan->expects_file = true;
         return at + length;
     }
@@ -158,7 +160,9 @@ static const char *scan_operator(struct scan *scan, const char *at) {
 }
 
 static struct scan scan_line(const char *at) {
-    struct scan scan = {.expects_command = true};
+    const char *newline = strrchr(at, '\n');
+    struct scan scan = {
+        .expects_command = true, .last_word = at, .last_newline = newline ? newline : at};
     while (*(at += strspn(at, BLANKS))) {
         if (*at == '#') {
             at += strcspn(at, "\n");
@@ -166,6 +170,7 @@ static struct scan scan_line(const char *at) {
         } else if (strchr(OPERATORS, *at) && !starts_bracketed_word(at)) {
             at = scan_operator(&scan, at);
         } else {
+            scan.last_word = at;
             const char *end = skip_word(at);
             if (!end) {
                 scan.open = true;
@@ -186,8 +191,10 @@ enum shell_line_kind shell_line_classify(const char *line) {
     return scan.sets && !scan.runs ? SHELL_LINE_SETTING : SHELL_LINE_COMMAND;
 }
 
-bool shell_line_has_comment(const char *line) {
-    return scan_line(line).has_comment;
+bool shell_line_has_comment(const char *line, size_t *scanned) {
+    const struct scan scan = scan_line(line + *scanned);
+    *scanned = (size_t)(scan.last_word - line);
+    return scan.has_comment;
 }
 
 static bool is_program(struct word word) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 enum shell_line_kind {
     SHELL_LINE_COMMAND,
@@ -11,8 +12,11 @@ enum shell_line_kind {
 
 enum shell_line_kind shell_line_classify(const char *line);
 
-/** Whether the line ends in a comment, where a backslash does not continue it. */
-bool shell_line_has_comment(const char *line);
+/**
+ * Whether the line ends in a comment, where a backslash does not continue it. `*scanned` starts at
+ * 0, and saves going over the same words again as the line grows.
+ */
+bool shell_line_has_comment(const char *line, size_t *scanned);
 
 /** Whether the first word is a program that exists, a builtin, an assignment or shell syntax. */
 bool shell_line_starts_command(const char *line);

@@ -18,10 +18,10 @@ static bool blame(const char *option, GError **error) {
     return false;
 }
 
-/* A constant is in the spelling of the command line, not of the list. */
+/* A constant is spelled as on the command line, and is tried with no `values` at all. */
 static char *expand_number(const struct template *template, struct values *values, GError **error) {
     g_autofree char *text = template_expand(template, values_lookup, values, error);
-    const bool good = text && (template_is_constant(template) ||
+    const bool good = text && (!values || template_is_constant(template) ||
                                record_respell_number(values->record, text, error));
     return good ? g_steal_pointer(&text) : NULL;
 }

@@ -72,12 +72,14 @@ GPtrArray *template_argv_new(const char *const *command, bool spaced_names, GErr
 
 char **template_argv_expand(const GPtrArray *arguments, template_lookup *lookup, void *data,
                             GError **error) {
-    g_auto(GStrv) argv = g_new0(char *, arguments->len + 1);
+    g_autoptr(GPtrArray) argv = g_ptr_array_new_full(arguments->len + 1, g_free);
     for (size_t i = 0; i < arguments->len; i++) {
-        argv[i] = template_expand(arguments->pdata[i], lookup, data, error);
-        if (!argv[i]) {
+        char *argument = template_expand(arguments->pdata[i], lookup, data, error);
+        if (!argument) {
             return NULL;
         }
+        g_ptr_array_add(argv, argument);
     }
-    return g_steal_pointer(&argv);
+    g_ptr_array_add(argv, NULL);
+    return (char **)g_ptr_array_free(g_steal_pointer(&argv), false);
 }

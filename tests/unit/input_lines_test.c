@@ -33,6 +33,7 @@ static void test_commands(void) {
         {"\xef\xbb\xbf#!/bin/sh\r\n echo a \r\n\r\necho b", "$ echo a\n$ echo b", {0}},
         {"echo a \\\r\n b\\\nc\necho \\\\\necho d \\", "$ echo a  bc\n$ echo \\\\\n$ echo d", {0}},
         {"# no \\\necho a # no \\\necho b", "$ echo a # no \\\n$ echo b", {0}},
+        {"echo '#' 'a \\\n #b' \\\nc # no \\\nls", "$ echo '#' 'a  #b' c # no \\\n$ ls", {0}},
         {"cd / && ls\nA=1 env\necho \xe9", "$ cd / && ls\n$ A=1 env\n$ echo \xe9", {0}},
         {"echo a\ncd /\necho b", "$ echo a\n2! \"cd /\" only sets*ratelim wrap*", {0}},
         {"for i in 1; do\necho $i\ndone", "1! *leaves a quote, block or pipe open*", {0}},

@@ -10,8 +10,7 @@ static void test_spreadsheet_spellings(void) {
         "code\tFirst Name\n007\tJo, \"J\"\n8\tLi\n",
         "sep=|\ncode|First Name\n007|Jo, \"J\"\n8|Li\n",
         "Export, May;;\n;;\n CODE ; first_name ;\n\n007 ; Jo, \"J\";\n;;\n8;Li;\n",
-        "code;First Name\n007;Jo, \"J\"\n\xef\xbb\xbf"
-        "code;First Name\n8;Li\n",
+        "code;First Name\n007;Jo, \"J\"\n\357\273\277code;First Name\n8;Li\n",
     };
     const struct input_options options = {.command =
                                               WORDS("run", "{code}", "{First Name}", "{hash}")};

@@ -29,6 +29,7 @@ static void test_commands(void) {
                                        "f() { echo; }; f",
                                        "echo $((1 << 2))",
                                        "cat <<<text",
+                                       "cat <<END\na\nEND",
                                        "find . -exec rm {} \\;",
                                        NULL,
                                    });
