@@ -152,10 +152,18 @@ void request_prepare(struct request *request, const struct job *job, const struc
     request->origin = hop ? hop->origin : job->origin;
     request->method = as_get ? "GET" : choose_method(request, job);
     curl_easy_setopt(request->easy, CURLOPT_URL, hop ? hop->url : job->url);
-    /* Without TLS there is no HTTP/2 to wait for, and all would wait for the first reply. */
-    curl_easy_setopt(request->easy, CURLOPT_PIPEWAIT,
-                     (long)g_str_has_prefix(request->origin, "https:"));
     set_credentials(request, at_home);
     set_method(request, as_get ? NULL : job->body);
     set_headers(request, job, as_get, at_home);
+}
+
+/*
+ * A server retires an HTTP/2 connection after so many requests and turns away those under way.
+ * libcurl does not tell that from a loss, so requests that cannot be repeated would end as unknown.
+ */
+void request_choose_version(struct request *request, bool repeatable) {
+    const bool multiplex = repeatable && g_str_has_prefix(request->origin, "https:");
+    curl_easy_setopt(request->easy, CURLOPT_HTTP_VERSION,
+                     (long)(multiplex ? CURL_HTTP_VERSION_2TLS : CURL_HTTP_VERSION_1_1));
+    curl_easy_setopt(request->easy, CURLOPT_PIPEWAIT, (long)multiplex);
 }

@@ -23,3 +23,6 @@ void request_clear(struct request *request);
 
 /** `job` and `hop`, which may be NULL, are borrowed until the transfer ends. */
 void request_prepare(struct request *request, const struct job *job, const struct hop *hop);
+
+/** Then choose the HTTP version, by whether the request could be sent a second time. */
+void request_choose_version(struct request *request, bool repeatable);

@@ -59,6 +59,7 @@ struct transfer {
     struct event *timer;
     struct event *dating_timer;
     struct attempt attempt;
+    bool repeatable;
     struct progress progress;
     struct announcement announcement;
     char curl_message[CURL_ERROR_SIZE];
@@ -231,17 +232,17 @@ static void describe_breakdown(struct transfer *transfer, CURLcode result) {
     }
 }
 
-static struct hop *judge_breakdown(struct transfer *transfer, CURLcode result, bool repeatable) {
+static struct hop *judge_breakdown(struct transfer *transfer, CURLcode result) {
     const struct hop *hop = transfer->attempt.hop;
     struct progress *progress = &transfer->progress;
     describe_breakdown(transfer, result);
     progress->outcome.verdict = classify_breakdown((struct breakdown){
         .sent = progress->written != 0,
         .lasting = progress->cut == CUT_TOO_LARGE || is_lasting(result),
-        .repeatable = repeatable,
+        .repeatable = transfer->repeatable,
     });
     const bool resend =
-        progress->cut == CUT_RESEND && repeatable && (!hop || hop->resends < RESENDS_MAX);
+        progress->cut == CUT_RESEND && transfer->repeatable && (!hop || hop->resends < RESENDS_MAX);
     return resend ? hop_resend(hop, transfer->attempt.job) : NULL;
 }
 
@@ -276,20 +277,16 @@ static struct hop *judge_redirect(struct transfer *transfer, const char *locatio
 /* Returns the job's next hop, if it has one. */
 static struct hop *judge(struct transfer *transfer, CURLcode result) {
     const struct classifier *classifier = transfer->transfers->context->classifier;
-    const struct attempt *attempt = &transfer->attempt;
     struct outcome *outcome = &transfer->progress.outcome;
     const int status = outcome->http_status;
-    const bool repeatable =
-        (attempt->hop && attempt->hop->as_get) ||
-        classify_is_repeatable(classifier, attempt->job, transfer->request.method);
     /* An error status is an answer even if its body was cut short. */
     if (!status || (result != CURLE_OK && status < 400)) {
-        return judge_breakdown(transfer, result, repeatable);
+        return judge_breakdown(transfer, result);
     }
     char *content_type = NULL;
     curl_easy_getinfo(transfer->request.easy, CURLINFO_CONTENT_TYPE, &content_type);
     outcome->content_type = g_strdup(content_type);
-    classify_reply(classifier, outcome, &transfer->announcement, repeatable);
+    classify_reply(classifier, outcome, &transfer->announcement, transfer->repeatable);
     const char *location = redirect_location(transfer);
     const bool redirected = location && outcome->verdict != VERDICT_THROTTLED;
     return redirected ? judge_redirect(transfer, location) : NULL;
@@ -406,6 +403,10 @@ void transfers_start(struct transfers *transfers, const struct attempt *attempt)
     transfer->progress = (struct progress){.last_heard = attempt->started};
     limit_headers_reset(transfer->headers);
     request_prepare(&transfer->request, attempt->job, attempt->hop);
+    transfer->repeatable = (attempt->hop && attempt->hop->as_get) ||
+                           classify_is_repeatable(transfers->context->classifier, attempt->job,
+                                                  transfer->request.method);
+    request_choose_version(&transfer->request, transfer->repeatable);
     g_queue_push_tail_link(&transfers->running, &transfer->link);
     engine_set_timer(transfer->timer,
                      attempt->timeout ? attempt->timeout : transfers->silence_limit);
