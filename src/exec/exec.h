@@ -17,6 +17,7 @@ struct exec;
 /**
  * What `options` points to must outlive the result. Fails with ERROR_USAGE, naming the option.
  * Descriptors 0 to 2 must be open, and signal handlers in place before the first command starts.
+ * SIGPIPE must be ignored. SIGCHLD is watched on `base`; other children are left to their owners.
  */
 struct exec *exec_new(struct event_base *base, const struct exec_options *options, GError **error);
 
