@@ -1,7 +1,9 @@
 #include "output/results.h"
 
+#include "output/outlet.h"
 #include "output_rig.h"
 
+#include <errno.h>
 #include <event2/event.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -320,6 +322,21 @@ static void test_one_sink_per_file(void) {
     rig_stop(&rig);
 }
 
+static void test_pipe_that_cannot_be_reopened(void) {
+    int ends[2];
+    g_assert_no_errno(pipe(ends));
+    const struct outlet outlet = {OUTLET_POLLED, ends[1]};
+    g_autofree char *data = g_malloc0(LARGE);
+    ssize_t total = 0;
+    for (ssize_t count; (count = outlet_write(&outlet, data, LARGE)) > 0;) {
+        total += count;
+    }
+    g_assert_cmpint(errno, ==, EAGAIN);
+    g_assert_cmpint(total, ==, fcntl(ends[0], F_GETPIPE_SZ));
+    close(ends[0]);
+    close(ends[1]);
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/results/whole-once-and-in-order", test_whole_once_and_in_order);
@@ -334,5 +351,6 @@ int main(int argc, char **argv) {
     g_test_add_func("/results/full-spool", test_full_spool);
     g_test_add_func("/results/forced-stop", test_forced_stop);
     g_test_add_func("/results/one-sink-per-file", test_one_sink_per_file);
+    g_test_add_func("/results/pipe-that-cannot-be-reopened", test_pipe_that_cannot_be_reopened);
     return g_test_run();
 }
