@@ -326,7 +326,7 @@ static void test_pipe_that_cannot_be_reopened(void) {
     int ends[2];
     g_assert_no_errno(pipe(ends));
     const struct outlet outlet = {OUTLET_POLLED, ends[1]};
-    g_autofree char *data = g_malloc0(LARGE);
+    static const char data[LARGE];
     ssize_t total = 0;
     for (ssize_t count; (count = outlet_write(&outlet, data, LARGE)) > 0;) {
         total += count;
