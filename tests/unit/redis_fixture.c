@@ -2,7 +2,7 @@
 
 #include <arpa/inet.h>
 #include <glib/gstdio.h>
-#include <hiredis/hiredis.h>
+#include <hiredis.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <sys/prctl.h>

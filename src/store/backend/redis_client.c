@@ -299,7 +299,7 @@ static void on_proceed(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSE
     if (client->link) {
         greet(client);
     } else {
-        try_next_seed(client, ERROR_STORE, error->message);
+        try_next_seed(client, (enum error_code)error->code, error->message);
     }
 }
 

@@ -1,8 +1,8 @@
 #include "store/backend/redis_link.h"
 
+#include <adapters/libevent.h>
+#include <async.h>
 #include <fcntl.h>
-#include <hiredis/adapters/libevent.h>
-#include <hiredis/async.h>
 #include <poll.h>
 
 struct redis_link {
@@ -20,15 +20,12 @@ static void on_disconnect(const redisAsyncContext *context, int status G_GNUC_UN
     }
     link->context->data = NULL;
     link->context = NULL;
-    const char *refusal = link->tls_session ? redis_tls_refusal(link->tls_session) : NULL;
     g_autoptr(GError) cause = NULL;
-    if (refusal) {
-        error_set(&cause, ERROR_USAGE, "its certificate is not trusted: %s (see SSL_CERT_FILE)",
-                  refusal);
-    } else {
+    const bool trusted = !link->tls_session || redis_tls_check(link->tls_session, &cause);
+    if (trusted) {
         error_set(&cause, ERROR_STORE, "%s", context->c.errstr);
     }
-    link->handlers->lost(cause, !refusal && (context->c.flags & REDIS_CONNECTED), link->data);
+    link->handlers->lost(cause, trusted && (context->c.flags & REDIS_CONNECTED), link->data);
 }
 
 static void on_reply(redisAsyncContext *context, void *reply, void *tag) {
@@ -50,14 +47,11 @@ struct redis_link *redis_link_open(struct event_base *base, const struct redis_a
         g_error("out of memory");
     }
     /* Keep-alives notice a vanished server while we only wait for the bell. */
-    bool ok = !context->err && (!address->port || redisEnableKeepAlive(&context->c) == REDIS_OK);
-    void *session = NULL;
-    if (ok && tls) {
-        session = redis_tls_start(tls, &context->c, address->host);
-        ok = session != NULL;
-    }
-    if (!ok) {
+    const bool ok =
+        (!context->err && (!address->port || redisEnableKeepAlive(&context->c) == REDIS_OK)) ||
         error_set(error, ERROR_STORE, "%s", context->c.errstr);
+    void *session = ok && tls ? redis_tls_start(tls, &context->c, address->host, error) : NULL;
+    if (!ok || (tls && !session)) {
         redisAsyncFree(context);
         return NULL;
     }

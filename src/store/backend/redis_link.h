@@ -21,7 +21,7 @@ struct redis_link;
 
 /**
  * Start to connect, with TLS unless `tls` is NULL; commands can be sent at once. Looking up a name
- * blocks. On failure `error` holds just the cause.
+ * blocks. On failure `error` is a cause such as `lost` is given.
  */
 struct redis_link *redis_link_open(struct event_base *base, const struct redis_address *address,
                                    struct redis_tls *tls,

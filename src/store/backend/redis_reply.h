@@ -3,7 +3,7 @@
 
 #include "store/backend/redis_url.h"
 
-#include <hiredis/hiredis.h>
+#include <hiredis.h>
 
 /** Element `index` of an array, if it is there and of that REDIS_REPLY_ type; otherwise NULL. */
 const redisReply *redis_reply_at(const redisReply *reply, size_t index, int type);

@@ -2,7 +2,7 @@
 
 #ifdef HAVE_HIREDIS_SSL
 
-#include <hiredis/hiredis_ssl.h>
+#include <hiredis_ssl.h>
 #include <openssl/ssl.h>
 
 struct redis_tls {
@@ -37,24 +37,29 @@ static bool expect_host(SSL *session, const char *host) {
     return SSL_set1_host(session, name) && SSL_set_tlsext_host_name(session, name);
 }
 
-void *redis_tls_start(struct redis_tls *tls, redisContext *context, const char *host) {
+void *redis_tls_start(struct redis_tls *tls, redisContext *context, const char *host,
+                      GError **error) {
     /* Cluster nodes give each other's IP addresses, while their certificates bear its name. */
     if (g_hostname_is_ip_address(host) && !g_hostname_is_ip_address(tls->host)) {
         host = tls->host;
     }
     SSL *session = SSL_new(tls->settings);
     if (!session || !expect_host(session, host)) {
-        g_strlcpy(context->errstr, "cannot set up TLS", sizeof(context->errstr));
+        error_set(error, ERROR_STORE, "cannot set up TLS");
     } else if (redisInitiateSSL(context, session) == REDIS_OK) {
         return session;
+    } else if (redis_tls_check(session, error)) {
+        error_set(error, ERROR_STORE, "%s", context->errstr);
     }
     SSL_free(session);
     return NULL;
 }
 
-const char *redis_tls_refusal(const void *session) {
+bool redis_tls_check(const void *session, GError **error) {
     const long result = SSL_get_verify_result(session);
-    return result == X509_V_OK ? NULL : X509_verify_cert_error_string(result);
+    return result == X509_V_OK ||
+           error_set(error, ERROR_USAGE, "its certificate is not trusted: %s (see SSL_CERT_FILE)",
+                     X509_verify_cert_error_string(result));
 }
 
 #else
@@ -71,11 +76,11 @@ void redis_tls_free(struct redis_tls *tls G_GNUC_UNUSED) {
 }
 
 void *redis_tls_start(struct redis_tls *tls G_GNUC_UNUSED, redisContext *context G_GNUC_UNUSED,
-                      const char *host G_GNUC_UNUSED) {
+                      const char *host G_GNUC_UNUSED, GError **error G_GNUC_UNUSED) {
     g_assert_not_reached();
 }
 
-const char *redis_tls_refusal(const void *session G_GNUC_UNUSED) {
+bool redis_tls_check(const void *session G_GNUC_UNUSED, GError **error G_GNUC_UNUSED) {
     g_assert_not_reached();
 }
 

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 
-#include <hiredis/hiredis.h>
+#include <hiredis.h>
 
 struct redis_tls;
 
@@ -16,9 +16,10 @@ void redis_tls_free(struct redis_tls *tls);
 
 /**
  * Start the handshake on a connection to `host`. Returns its session, which lives as long as
- * `context`, or NULL with the cause in the context's `errstr`.
+ * `context`, or NULL with just the cause in `error`.
  */
-void *redis_tls_start(struct redis_tls *tls, redisContext *context, const char *host);
+void *redis_tls_start(struct redis_tls *tls, redisContext *context, const char *host,
+                      GError **error);
 
-/** Why the session refused the server's certificate, or NULL if it did not. */
-const char *redis_tls_refusal(const void *session);
+/** Fails with ERROR_USAGE if the session has refused the server's certificate. */
+bool redis_tls_check(const void *session, GError **error);
