@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from bench.harness.clients import ANY_OUTCOME, curl, parallel_curl, ratelim, wget2
 from bench.harness.lab import Lab
-from bench.harness.process import Argument, Run, require, wait_until
+from bench.harness.process import TIME_LIMIT_S, Argument, Run, require, wait_until
 from bench.harness.registry import benchmark
 from bench.harness.rows import Target, at_least, exactly, under
 from bench.harness.servers import Nginx, Referee, Tally, numbered
@@ -14,6 +14,7 @@ from bench.harness.servers import Nginx, Referee, Tally, numbered
 QUOTA = 120
 WINDOW_S = 3
 RETRIES = 2
+RIVAL = "rival.localhost"
 
 # Each exits with its own status when some URL has failed for good.
 RETRIERS: dict[str, Callable[[Lab, Sequence[str]], Run]] = {
@@ -82,20 +83,29 @@ def announced(lab: Lab) -> None:
     run_retriers(lab, scene)
 
 
+def contested_github(lab: Lab) -> Referee:
+    referee = github(lab)
+    pace = QUOTA // WINDOW_S // 2
+    curl(lab, numbered(referee.host_url(RIVAL), TIME_LIMIT_S * pace), "--rate", f"{pace}/s")
+    wait_until("the other client", lambda: referee.tally(RIVAL).requests)
+    return referee
+
+
 @benchmark
 def rival(lab: Lab) -> None:
-    """The same quota, while another client asks for half of it at an even pace"""
+    """120 every 3 s, while another client asks for half of it at an even pace"""
 
-    def scene(jobs: int = QUOTA) -> Scene:
-        referee = github(lab)
-        pace = QUOTA // WINDOW_S // 2
-        curl(lab, numbered(referee.host_url("rival"), 120 * pace), "--rate", f"{pace}/s")
-        wait_until("the other client", lambda: referee.tally("rival").requests)
-        return numbered(referee.host_url("own"), jobs), lambda: referee.tally("own")
+    def scene() -> Scene:
+        referee = contested_github(lab)
+        return numbered(referee.url, QUOTA), lambda: referee.tally(Referee.HOST)
 
     with lab.trial("ratelim"):
-        urls, ask = scene(3 * QUOTA)
-        judge(lab, [ratelim(lab, lab.write(urls)).wait(ANY_OUTCOME)], len(urls), ask(), under(2))
+        referee = contested_github(lab)
+        jobs = 3 * QUOTA
+        run = ratelim(lab, lab.write(numbered(referee.url, jobs))).wait(ANY_OUTCOME)
+        judge(lab, [run], jobs, referee.tally(Referee.HOST), under(2))
+        share = referee.tally(RIVAL).admitted / referee.tally().admitted
+        lab.row("the other client's share", 100 * share, "%")
     run_retriers(lab, scene)
 
 

@@ -18,8 +18,8 @@ MILLION = 1_000_000
 def busy_host(lab: Lab) -> None:
     """--per-host at 5/s: 100,000 URLs of one host, then five each of three others"""
     referee = Referee(lab)
-    others = ("a", "b", "c")
-    urls = numbered(referee.host_url("busy"), 100_000)
+    busy, *others = (f"{name}.localhost" for name in ("busy", "a", "b", "c"))
+    urls = numbered(referee.host_url(busy), 100_000)
     for host in others:
         urls += numbered(referee.host_url(host), 5)
     listed = lab.write(urls)
@@ -30,7 +30,7 @@ def busy_host(lab: Lab) -> None:
     require(all(tally.requests == 5 for tally in tallies), "the three were not done after 4 s")
     done = max(tally.last_ms for tally in tallies) / 1000
     lab.row("the three are done after", done - started, "s", at_most(3))
-    fullest = max(referee.fullest(host) for host in ("busy", *others))
+    fullest = max(referee.fullest(host) for host in (busy, *others))
     lab.row("fullest window of a host", fullest, target=at_most(5))
 
 

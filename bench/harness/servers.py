@@ -57,13 +57,16 @@ class Tally:
 class Referee:
     """The test server; tests/server/server.c has its options. Each host name is counted apart."""
 
+    HOST = "127.0.0.1"
+
     def __init__(self, lab: Lab, *options: Argument) -> None:
         self._log = lab.new_folder() / "requests.log"
         self.port = _listen(lab, "server", "--log", self._log, *options)
-        self.url = f"http://127.0.0.1:{self.port}"
+        self.url = self.host_url(self.HOST)
 
-    def host_url(self, name: str) -> str:
-        return f"http://{name}.localhost:{self.port}"
+    def host_url(self, host: str) -> str:
+        """libcurl takes any NAME.localhost for loopback; other clients may not."""
+        return f"http://{host}:{self.port}"
 
     def tally(self, host: str | None = None) -> Tally:
         figures = self._report(host)
@@ -86,7 +89,7 @@ class Referee:
         connection.request("GET", "/_report")
         report: dict[str, Any] = json.load(connection.getresponse())
         connection.close()
-        return dict(report["hosts"].get(f"{host}.localhost", {})) if host else report
+        return dict(report["hosts"].get(host, {})) if host else report
 
 
 class Nginx:
