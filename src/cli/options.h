@@ -1,10 +1,14 @@
 /**
  * What the user asked for: the command line, the environment and the config file, as plain values.
  *
- *   table, group_*  every command and option       value      the text of one option to its value
- *   arguments       the command line to settings   config     the INI file to settings
- *   options         which setting wins             check      what must hold between options
- *   help            --help and --version           generate/  the manual's list, the completions
+ *   commands   every command                    table     every option
+ *   arguments  the command line to settings     config    the INI file to settings
+ *   settings   which setting wins               value     the text of a setting to its field
+ *   check      what must hold between options   help      --help and --version
+ *   generate/  the manual's lists and the completions, at build time
+ *
+ * A new option is a field here and a row in table.c; a new command, a constant here and a row in
+ * commands.c.
  */
 #pragma once
 
@@ -53,18 +57,12 @@ struct options_limits {
     GArray *settlements; /**< Of struct options_settlement. */
 };
 
-struct options_quota_fields {
-    const char *limit;
-    const char *remaining;
-    const char *reset;
-};
-
 struct options_dynamic {
     const char *quota_url;
     const char *quota_cmd;
     const char *quota_resource;
     const char *quota_path;
-    struct options_quota_fields quota_fields; /**< Dotted paths. */
+    const char **quota_fields; /**< Each "NAME=PATH". Unchecked: see exec/quota_json.h. */
     usec quota_interval;
     struct reserve reserve;
     const int *throttle_statuses;
@@ -187,6 +185,7 @@ struct options {
     struct options_http http;
     struct options_control control;
     struct options_output output;
+    const char *config_file; /**< As given with --config. */
 
     GPtrArray *memory; /**< Owns every string and list above. */
 };
