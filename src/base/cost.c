@@ -65,6 +65,23 @@ bool cost_set(struct cost *cost, GQuark unit, amount quantity, GError **error) {
     return error_set(error, ERROR_USAGE, "a cost has at most %d named units", COST_NAMED_MAX);
 }
 
+static amount add(amount sum, amount part, int64_t times) {
+    const amount most = 1000 * AMOUNT_MAX;
+    amount product = 0;
+    if (__builtin_mul_overflow(part, times, &product) || product > most) {
+        return most;
+    }
+    return CLAMP(sum + product, 0, most);
+}
+
+void cost_add(struct cost *sum, const struct cost *part, int64_t times) {
+    sum->requests = add(sum->requests, part->requests, times);
+    for (size_t i = 0; i < COST_NAMED_MAX && part->units[i]; i++) {
+        const GQuark unit = part->units[i];
+        cost_set(sum, unit, add(cost_get(sum, unit), part->named[i], times), NULL);
+    }
+}
+
 bool cost_equal(const struct cost *a, const struct cost *b) {
     for (size_t i = 0; i < COST_NAMED_MAX; i++) {
         if (a->units[i] != b->units[i] || a->named[i] != b->named[i]) {

@@ -17,6 +17,9 @@ typedef int64_t usec;
 /** The local clock: never set back, and it runs on during a suspend. Unmarked times are on it. */
 usec usec_now(void);
 
+/** usec_now(), or what stands in for it in a simulation. */
+typedef usec usec_clock(void);
+
 /** The wall clock, as Unix time. */
 usec usec_unix(void);
 

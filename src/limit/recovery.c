@@ -1,0 +1,87 @@
+#include "limit/recovery.h"
+
+/* Longer than a client's longest wait between attempts to reconnect. */
+#define REUNION (1500 * USEC_MS)
+
+static bool has_others(const struct ledger *ledger, uint64_t client) {
+    LIST_EACH (limit, ledger->limits) {
+        LIST_EACH (claim, limit->claims) {
+            if (claim->client != client) {
+                return true;
+            }
+        }
+    }
+    LIST_EACH (claim, ledger->slot_claims) {
+        if (claim->client != client) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Which arrivals are missing is not known, so they are dated as late as they can be. */
+static void merge_limit(struct ledger *ledger, struct limit *remembered, usec now) {
+    struct meter *old = &remembered->meter;
+    struct limit *limit = ledger_find_limit(ledger, &old->rule, remembered->history);
+    if (!limit) {
+        *LIST_APPEND(ledger->limits) = *remembered;
+        *remembered = (struct limit){0};
+        return;
+    }
+    struct meter *meter = &limit->meter;
+    meter->full_ns = MAX(meter->full_ns, old->full_ns);
+    meter->spaced_ns = MAX(meter->spaced_ns, old->spaced_ns);
+    meter_settle(meter, old->logged - meter->logged, now);
+}
+
+static void merge_origin(struct ledger *ledger, struct origin *remembered) {
+    /* A source has one scope, whichever resource it tells of. */
+    const bool whole = remembered->scope == scope_origin(remembered->scope);
+    struct origin *origin =
+        ledger_origin(ledger, remembered->name, whole ? "" : remembered->resource);
+    const usec paused_until = MAX(origin->paused_until, remembered->paused_until);
+    if (remembered->heard_at >= origin->heard_at) {
+        const struct origin newer = *remembered;
+        *remembered = *origin;
+        *origin = newer;
+    }
+    origin->paused_until = paused_until;
+}
+
+void recovery_merge(struct ledger *ledger, struct ledger *remembered, uint64_t client, usec now) {
+    const bool attended = has_others(remembered, client);
+    ledger_advance(ledger, now);
+    ledger_advance(remembered, now);
+    if (attended) {
+        ledger->closed_until = MAX(ledger->closed_until, now + REUNION);
+    }
+    if (ledger->slots == 0) {
+        ledger->slots = remembered->slots;
+    }
+    LIST_EACH (limit, remembered->limits) {
+        merge_limit(ledger, limit, now);
+    }
+    LIST_EACH (origin, remembered->origins) {
+        merge_origin(ledger, origin);
+    }
+    LIST_EACH (old, remembered->holdings) {
+        struct holding *holding = ledger_holding(ledger, old->client, old->scope);
+        if (holding->until < old->until) {
+            *holding = *old;
+        }
+    }
+}
+
+void recovery_exhaust(struct ledger *ledger, usec unseen, usec now) {
+    LIST_EACH (limit, ledger->limits) {
+        struct meter *meter = &limit->meter;
+        const struct rule *rule = &meter->rule;
+        if (!limit->history) {
+            const double earned = (double)rule->count * (double)unseen / (double)rule->period;
+            const amount free = rule_capacity(rule) - meter_used(meter, now);
+            const amount possible = (amount)MIN((double)free, (double)rule->burst + earned);
+            meter_settle(meter, possible, now);
+            meter_start(meter, CLAMP(possible, 0, rule->burst), now);
+        }
+    }
+}

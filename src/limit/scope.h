@@ -1,0 +1,29 @@
+/** Which part of a key's state a request touches, as one number. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/** A hash of the origin, with one of the resource in the low bits. */
+typedef uint64_t scope_id;
+
+/** A hash of a URL's first path segment, by which its resource is guessed. 0 is none. */
+typedef uint32_t segment_id;
+
+/** The declared limits and slots, which all of a key's requests share. */
+#define SCOPE_DECLARED ((scope_id)0)
+
+/** Stands in as the origin of commands, which may reach any server. */
+#define ORIGIN_ANY ""
+
+/** Stands in as the origin of what --quota-url or --quota-cmd says. */
+#define ORIGIN_SOURCE "*"
+
+/** `resource` is empty for the origin as a whole. */
+scope_id scope_of(const char *origin, const char *resource);
+
+/** The scope of the whole origin that `scope` is in. */
+scope_id scope_origin(scope_id scope);
+
+/** Whether the two are the same, or one is the whole origin of the other. */
+bool scope_overlaps(scope_id a, scope_id b);

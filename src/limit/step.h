@@ -1,0 +1,100 @@
+/**
+ * One client's batch of news and requests, applied to ledgers. Every store runs this same step and
+ * only has to make it atomic. It may be run again on fresher ledgers: it changes nothing else but
+ * the fields marked "Out". Times in a batch are on the client's clock.
+ */
+#pragma once
+
+#include "limit/news.h"
+#include "limit/prospect.h"
+#include "limit/summary.h"
+
+enum poll_need {
+    POLL_NONE,
+    POLL_REFRESH, /**< It is this client's turn to poll; work goes on meanwhile. */
+    POLL_BLOCKING /**< Likewise, and nothing starts until it has. */
+};
+
+/** What a client tells one ledger. */
+struct report {
+    const char *key; /**< Names the ledger; NULL for the total over all keys. */
+    const struct terms *terms;
+    /** All that it has under way, not a change, so that a lost reply does no lasting harm. */
+    LIST(struct holding) holdings;
+    LIST(struct arrival) arrivals;
+    LIST(struct reply) replies;
+    bool resident; /**< Its terms stay in force between steps, even if it holds nothing. */
+    bool leaving;  /**< It no longer waits here, or claims its terms. */
+
+    struct ledger *ledger; /**< Set by the store for each run. */
+
+    bool changed;        /**< Out: the ledger has to be written. */
+    bool woken;          /**< Out: something that this client waits for has come closer. */
+    bool source_woken;   /**< Out: and that is the source's quota. */
+    bool slotted;        /**< Out: --slots is in force, so the end of a job is urgent news. */
+    bool learned;        /**< Out: an origin is limited, so even a plain reply is news. */
+    usec present_until;  /**< Out: how long the ledger will mention this client; or 0. */
+    enum poll_need poll; /**< Out. */
+    struct rule foreign; /**< Out: a rule in force that the client did not declare; or count 0. */
+};
+
+enum answer {
+    ANSWER_GRANTED,
+    ANSWER_WAIT,
+    ANSWER_NEVER,     /**< It costs more than a whole limit. */
+    ANSWER_UNLIMITED, /**< It `needs_limit`, and there is none. */
+    ANSWER_MISPLACED, /**< Its segment is known to belong to `resource`: ask for that. */
+};
+
+/** How much else a denial holds back. */
+enum reach {
+    REACH_LANE,  /**< Jobs of the same key, origin and resource. */
+    REACH_KEY,   /**< Jobs of the same key. */
+    REACH_TOTAL, /**< All jobs. */
+};
+
+/** A request for one start. */
+struct ask {
+    struct report *key;
+    struct report *total; /**< Or NULL. */
+    struct report
+        *source; /**< Where the quota source that it obeys is kept: one of those, or NULL. */
+    struct demand demand;
+    segment_id segment; /**< Unless the client knows which resource that belongs to. */
+    bool queues;        /**< If denied, it takes a place among the waiters. */
+    bool instant;       /**< If granted, it counts as arrived and over at its start. */
+    bool needs_limit;
+
+    enum answer answer; /**< Out. */
+    usec at;            /**< Out: the start; or, denied, the earliest that one could be. */
+    usec wake_at;       /**< Out: when to ask again. */
+    enum hold hold;     /**< Out: why it was denied, or starts later than now. */
+    enum reach reach;   /**< Out. */
+    bool estimate;      /**< Out: `at` is a guess, and may turn out earlier. */
+    union {
+        struct summary summary;                /**< Out, if `instant`. */
+        char resource[ANNOUNCEMENT_NAME_SIZE]; /**< Out, if misplaced. */
+    };
+};
+
+struct batch {
+    uint64_t client;
+    GPtrArray *reports; /**< Of struct report, one for each ledger. */
+    GPtrArray *asks;    /**< Of struct ask, in order of preference. */
+};
+
+/** The store's clock is the client's plus something between `early_offset` and `late_offset`. */
+struct step_clock {
+    struct timing timing; /**< `now` is the earliest that the store's clock can be showing. */
+    usec early_offset;
+    usec late_offset;
+};
+
+/** Make a batch that may have been applied safe to apply again: that can then only waste quota. */
+void step_drop_refunds(const struct batch *batch);
+
+/**
+ * `rings` is NULL for ledgers that one client has to itself. Otherwise the step adds to it, as
+ * uint64_t, the other clients to wake.
+ */
+void step_run(const struct batch *batch, const struct step_clock *clock, GArray *rings);

@@ -1,0 +1,314 @@
+#include "store/gate.h"
+
+#include <string.h>
+
+/* Between attempts to reach a store that is down. */
+#define FIRST_RETRY (50 * USEC_MS)
+#define LONGEST_RETRY USEC_SECOND
+
+/* Ledgers in one batch for their news alone. More would lose every race for the swap. */
+#define REPORTS_MAX 128
+
+struct gate {
+    struct gate_options options;
+    const struct gate_hooks *hooks;
+    void *data;
+    struct store *store;
+    struct book book;
+    bool has_total;
+    bool source_ignored;
+    bool told_of_foreign_rule;
+
+    GPtrArray *waiting; /* Tickets for the next batch. */
+    GPtrArray *asking;  /* Tickets in this one. */
+    struct batch batch;
+    bool busy;
+    bool rung; /* During the batch, whose denials may be older than the ring. */
+
+    enum gate_health health;
+    bool was_reached;
+    struct batch probe; /* An empty batch, to see whether the store is back. */
+    bool probing;
+    usec retry_delay;
+    usec retry_at;
+};
+
+#define CALL_HOOK(gate, hook, ...) \
+    ((gate)->hooks->hook ? (gate)->hooks->hook(__VA_ARGS__) : (void)0)
+
+static struct account *account_of(struct report *report) {
+    return (struct account *)((char *)report - offsetof(struct account, report));
+}
+
+static struct account *source_account(struct gate *gate) {
+    return book_account(&gate->book, gate->options.keyed ? NULL : "");
+}
+
+static bool obeys_source(const struct gate *gate, const struct ticket *ticket) {
+    const struct book_terms *terms = &gate->book.terms;
+    const bool polls = terms->key.poll_interval > 0 || terms->total.poll_interval > 0;
+    /* What another process polls for binds this one too, if it is kept where this one looks. */
+    const bool may_find = gate->store->shared && (!gate->options.keyed || gate->has_total);
+    return (polls || may_find) && !gate->source_ignored &&
+           (!*ticket->resource || strcmp(ticket->resource, gate->options.source_resource) == 0);
+}
+
+void gate_ask(struct gate *gate, struct ticket *ticket) {
+    ticket->book = &gate->book;
+    ticket->account = book_account(&gate->book, ticket->key);
+    ticket->account->tickets++;
+    ticket->total = gate->has_total ? gate->book.total : NULL;
+    gate->book.total->tickets += gate->has_total;
+    ticket->source = obeys_source(gate, ticket) ? source_account(gate) : NULL;
+    ticket->ask.demand.scope = scope_of(ticket->origin, ticket->resource);
+    g_ptr_array_add(gate->waiting, ticket);
+}
+
+static struct report *include(struct gate *gate, struct account *account) {
+    if (account && !account->reporting) {
+        g_ptr_array_add(gate->batch.reports, book_begin_report(&gate->book, account));
+    }
+    return account ? &account->report : NULL;
+}
+
+static void fill_batch(struct gate *gate, usec now) {
+    GPtrArray *tickets = gate->waiting;
+    gate->waiting = gate->asking;
+    gate->asking = tickets;
+    for (guint i = 0; i < tickets->len; i++) {
+        struct ticket *ticket = tickets->pdata[i];
+        ticket->ask.key = include(gate, ticket->account);
+        ticket->ask.total = include(gate, ticket->total);
+        ticket->ask.source = include(gate, ticket->source);
+        g_ptr_array_add(gate->batch.asks, &ticket->ask);
+    }
+    const guint most = gate->batch.reports->len + REPORTS_MAX;
+    struct account *account = NULL;
+    while (gate->batch.reports->len < most && (account = book_next(&gate->book)) &&
+           account->due_at <= now) {
+        if (book_needs_report(&gate->book, account, now)) {
+            include(gate, account);
+        }
+    }
+}
+
+static void pass_on_findings(struct gate *gate, const struct report *report) {
+    if (report->foreign.count > 0 && !gate->told_of_foreign_rule && report->terms->rule_count > 0) {
+        gate->told_of_foreign_rule = true;
+        CALL_HOOK(gate, foreign_rule, gate->data, &report->foreign);
+    }
+    if (report->source_woken || (report->woken && report->key)) {
+        CALL_HOOK(gate, woken, gate->data, report->source_woken ? NULL : report->key);
+    } else if (report->woken) {
+        CALL_HOOK(gate, total_woken, gate->data);
+    }
+    if (report->poll != POLL_NONE) {
+        CALL_HOOK(gate, poll, gate->data, report->poll);
+    }
+}
+
+static void finish_batch(struct gate *gate, bool delivered) {
+    const usec now = gate->options.clock();
+    for (guint i = 0; i < gate->asking->len; i++) {
+        struct ticket *ticket = gate->asking->pdata[i];
+        struct ask *ask = &ticket->ask;
+        if (!delivered) {
+            ask->answer = ANSWER_WAIT;
+            ask->at = ask->wake_at = USEC_NEVER;
+            ask->hold = HOLD_STORE;
+            ask->reach = REACH_TOTAL;
+            ask->estimate = true;
+        } else if (ask->answer == ANSWER_GRANTED && !ask->instant) {
+            ticket_grant(ticket);
+        }
+    }
+    GPtrArray *reports = gate->batch.reports;
+    for (guint i = 0; i < reports->len; i++) {
+        book_end_report(&gate->book, account_of(reports->pdata[i]), delivered, now);
+    }
+    if (gate->asking->len > 0) {
+        gate->hooks->answered(gate->data, (struct ticket **)gate->asking->pdata, gate->asking->len);
+    }
+    for (guint i = 0; delivered && i < reports->len; i++) {
+        pass_on_findings(gate, reports->pdata[i]);
+    }
+    g_ptr_array_set_size(gate->asking, 0);
+    g_ptr_array_set_size(gate->batch.asks, 0);
+    g_ptr_array_set_size(reports, 0);
+    gate->busy = false;
+    if (gate->rung) {
+        gate->rung = false;
+        CALL_HOOK(gate, woken, gate->data, NULL);
+    }
+}
+
+static void set_health(struct gate *gate, enum gate_health health, const GError *error) {
+    if (health != gate->health) {
+        gate->health = health;
+        CALL_HOOK(gate, health_changed, gate->data, health, error);
+    }
+}
+
+static void note_failure(struct gate *gate, const GError *error) {
+    /* A password that stops working in mid-run is being rotated, or the server replaced. */
+    const bool passing =
+        error->code == ERROR_STORE || (error->code == ERROR_USAGE && gate->was_reached);
+    gate->retry_delay = CLAMP(2 * gate->retry_delay, FIRST_RETRY, LONGEST_RETRY);
+    gate->retry_at = gate->options.clock() + gate->retry_delay;
+    set_health(gate, passing && gate->options.outage != GATE_OUTAGE_FAIL ? GATE_DOWN : GATE_BROKEN,
+               error);
+}
+
+static void on_done(const GError *error, void *data) {
+    struct gate *gate = data;
+    gate->was_reached |= !error;
+    if (error) {
+        note_failure(gate, error);
+    }
+    if (gate->probing) {
+        gate->probing = false;
+        if (!error) {
+            set_health(gate, GATE_UP, NULL);
+            book_note_all(&gate->book, gate->options.clock());
+            CALL_HOOK(gate, woken, gate->data, NULL);
+        }
+    } else if (error && gate->health == GATE_DOWN && gate->options.outage == GATE_OUTAGE_ALLOW) {
+        gate->store->ops->run_alone(gate->store, &gate->batch);
+        finish_batch(gate, true);
+    } else {
+        if (error) {
+            step_drop_refunds(&gate->batch);
+        } else {
+            gate->retry_delay = 0;
+        }
+        finish_batch(gate, !error);
+    }
+    CALL_HOOK(gate, stirred, gate->data);
+}
+
+static void on_bell(void *data) {
+    struct gate *gate = data;
+    gate->rung = gate->busy;
+    if (!gate->busy) {
+        CALL_HOOK(gate, woken, gate->data, NULL);
+    }
+    CALL_HOOK(gate, stirred, gate->data);
+}
+
+static bool can_count(const struct gate *gate) {
+    return gate->health == GATE_UP ||
+           (gate->health == GATE_DOWN && gate->options.outage == GATE_OUTAGE_ALLOW);
+}
+
+static void send_batch(struct gate *gate, usec now) {
+    fill_batch(gate, now);
+    if (gate->batch.reports->len == 0) {
+        return;
+    }
+    gate->busy = true;
+    if (gate->health != GATE_UP && can_count(gate)) {
+        gate->store->ops->run_alone(gate->store, &gate->batch);
+    }
+    if (gate->health != GATE_UP || gate->store->ops->run(gate->store, &gate->batch)) {
+        finish_batch(gate, can_count(gate));
+    }
+}
+
+static usec next_report_at(const struct gate *gate) {
+    const struct account *next = book_next(&gate->book);
+    return next && can_count(gate) ? next->due_at : USEC_NEVER;
+}
+
+usec gate_advance(struct gate *gate) {
+    const usec now = gate->options.clock();
+    while (!gate->busy && (gate->waiting->len > 0 || next_report_at(gate) <= now)) {
+        send_batch(gate, now);
+    }
+    if (gate->health == GATE_DOWN && !gate->probing && gate->retry_at <= now) {
+        gate->probing = true;
+        gate->store->ops->run(gate->store, &gate->probe);
+    }
+    const usec retry_at = gate->health == GATE_DOWN && !gate->probing ? gate->retry_at : USEC_NEVER;
+    return gate->busy ? USEC_NEVER : MIN(next_report_at(gate), retry_at);
+}
+
+bool gate_is_busy(const struct gate *gate) {
+    return gate->busy;
+}
+
+struct terms gate_terms(const struct gate *gate, const char *key) {
+    return book_terms_for(&gate->book, key);
+}
+
+void gate_polled(struct gate *gate, const struct announcement *news, usec sent_at) {
+    struct account *account = source_account(gate);
+    struct reply *reply = LIST_APPEND(account->replies);
+    *reply = (struct reply){
+        .kind = news ? REPLY_POLLED : REPLY_POLL_FAILED,
+        .origin = g_strdup(ORIGIN_SOURCE),
+        .news = news ? *news : (struct announcement){.count = 0},
+        .sent_at = sent_at,
+        .heard_at = gate->options.clock(),
+    };
+    book_note(&gate->book, account, reply->heard_at);
+}
+
+void gate_ignore_source(struct gate *gate, bool ignored) {
+    if (ignored != gate->source_ignored) {
+        gate->source_ignored = ignored;
+        on_bell(gate);
+    }
+}
+
+void gate_close(struct gate *gate) {
+    gate->book.closing = true;
+    if (gate->store->shared) {
+        book_note_all(&gate->book, gate->options.clock());
+    }
+}
+
+bool gate_is_closed(const struct gate *gate) {
+    return !gate->busy && (gate->health != GATE_UP || next_report_at(gate) > gate->options.clock());
+}
+
+static struct batch new_batch(uint64_t client) {
+    return (struct batch){client, g_ptr_array_new(), g_ptr_array_new()};
+}
+
+struct gate *gate_new(struct store *store, const struct gate_options *options,
+                      const struct gate_hooks *hooks, void *data) {
+    struct gate *gate = g_new(struct gate, 1);
+    *gate = (struct gate){
+        .options = *options,
+        .hooks = hooks,
+        .data = data,
+        .store = store,
+        .waiting = g_ptr_array_new(),
+        .asking = g_ptr_array_new(),
+        .batch = new_batch(options->client),
+        .probe = new_batch(options->client),
+    };
+    /* A source tells of one quota, however many keys spend it. */
+    struct book_terms terms = options->terms;
+    if (options->keyed) {
+        terms.total.poll_interval = terms.key.poll_interval;
+        terms.key.poll_interval = 0;
+    }
+    gate->has_total = terms.total.rule_count > 0 || terms.total.poll_interval > 0;
+    book_init(&gate->book, &terms, store->shared);
+    store->done = on_done;
+    store->bell = on_bell;
+    store->data = gate;
+    return gate;
+}
+
+void gate_free(struct gate *gate) {
+    gate->store->ops->free(gate->store);
+    book_clear(&gate->book);
+    GPtrArray *const arrays[] = {gate->waiting,    gate->asking,        gate->batch.reports,
+                                 gate->batch.asks, gate->probe.reports, gate->probe.asks};
+    for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++) {
+        g_ptr_array_unref(arrays[i]);
+    }
+    g_free(gate);
+}

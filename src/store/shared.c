@@ -1,0 +1,192 @@
+#include "store/shared.h"
+
+#include "store/replica.h"
+#include "store/skew.h"
+
+#define FIRST_SWEEP 4096
+
+struct shared_store {
+    struct store store;
+    struct backend *backend;
+    usec_clock *clock;
+    struct skew skew;
+    bool listening;
+
+    struct replica *total;
+    GHashTable *replicas; /* By key. */
+    guint sweep_at;       /* The size at which idle replicas are next dropped. */
+
+    /* The step under way. */
+    const struct batch *batch;
+    GPtrArray *cells; /* Of its reports, in order. A cell is the first member of its replica. */
+    GArray *rings;
+    struct swap swap;
+    bool computed; /* Otherwise the swap only reads. */
+    usec sent_at;
+};
+
+static void on_swapped(const GError *error, void *data);
+
+static struct replica *replica_for(struct shared_store *shared, const char *key) {
+    if (!key) {
+        return shared->total;
+    }
+    struct replica *replica = g_hash_table_lookup(shared->replicas, key);
+    if (!replica) {
+        replica = replica_new(key);
+        g_hash_table_insert(shared->replicas, g_strdup(key), replica);
+    }
+    return replica;
+}
+
+static void send_swap(struct shared_store *shared) {
+    shared->swap = (struct swap){
+        .cells = (struct cell **)shared->cells->pdata,
+        .cell_count = shared->cells->len,
+        .rings = (const uint64_t *)shared->rings->data,
+        .ring_count = shared->rings->len,
+    };
+    shared->sent_at = shared->clock();
+    shared->backend->ops->swap(shared->backend, &shared->swap, on_swapped, shared);
+}
+
+static void on_bell(void *data) {
+    const struct store *store = data;
+    store->bell(store->data);
+}
+
+static bool compute(struct shared_store *shared, GError **error) {
+    const struct batch *batch = shared->batch;
+    const struct step_clock clock = skew_clock(&shared->skew, shared->clock());
+    for (guint i = 0; i < batch->reports->len; i++) {
+        struct replica *replica = shared->cells->pdata[i];
+        if (!replica_open(replica, &clock, batch->client, error)) {
+            return false;
+        }
+        ((struct report *)batch->reports->pdata[i])->ledger = &replica->ledger;
+    }
+    g_array_set_size(shared->rings, 0);
+    step_run(batch, &clock, shared->rings);
+    for (guint i = 0; i < batch->reports->len; i++) {
+        const struct report *report = batch->reports->pdata[i];
+        replica_close(shared->cells->pdata[i], &clock, report->changed);
+        if (report->present_until > 0 && !shared->listening) {
+            shared->listening = true;
+            shared->backend->ops->listen(shared->backend, batch->client, on_bell, shared);
+        }
+    }
+    shared->computed = true;
+    return true;
+}
+
+static void doubt_replica(void *key G_GNUC_UNUSED, void *replica, void *data G_GNUC_UNUSED) {
+    ((struct replica *)replica)->doubtful = true;
+}
+
+static void on_swapped(const GError *error, void *data) {
+    struct shared_store *shared = data;
+    const struct swap *swap = &shared->swap;
+    if (error) {
+        shared->store.done(error, shared->store.data);
+        return;
+    }
+    const usec now = shared->clock();
+    const struct step_clock assumed = skew_clock(&shared->skew, now);
+    const bool committed = swap->committed && shared->computed;
+    for (guint i = 0; committed && i < shared->cells->len; i++) {
+        replica_commit(shared->cells->pdata[i], &assumed);
+    }
+
+    /* Grants from another server, or by a wrong clock, cannot be trusted. */
+    if (!skew_observe(&shared->skew, swap->time, shared->sent_at, now) || swap->restarted) {
+        shared->total->doubtful = true;
+        g_hash_table_foreach(shared->replicas, doubt_replica, NULL);
+        step_drop_refunds(shared->batch);
+    } else if (committed) {
+        shared->store.done(NULL, shared->store.data);
+        return;
+    }
+    g_autoptr(GError) damage = NULL;
+    if (compute(shared, &damage)) {
+        send_swap(shared);
+    } else {
+        shared->store.done(damage, shared->store.data);
+    }
+}
+
+static gboolean is_idle(void *key G_GNUC_UNUSED, void *replica, void *now) {
+    return ((const struct replica *)replica)->idle_at <= *(const usec *)now;
+}
+
+static bool run(struct store *store, const struct batch *batch) {
+    struct shared_store *shared = (struct shared_store *)store;
+    if (g_hash_table_size(shared->replicas) >= shared->sweep_at) {
+        usec now = shared->clock();
+        g_hash_table_foreach_remove(shared->replicas, is_idle, &now);
+        shared->sweep_at = FIRST_SWEEP + 2 * g_hash_table_size(shared->replicas);
+    }
+    shared->batch = batch;
+    shared->computed = false;
+    g_array_set_size(shared->rings, 0);
+    g_ptr_array_set_size(shared->cells, 0);
+    for (guint i = 0; i < batch->reports->len; i++) {
+        const struct report *report = batch->reports->pdata[i];
+        struct replica *replica = replica_for(shared, report->key);
+        g_clear_pointer(&replica->cell.next, g_bytes_unref);
+        g_ptr_array_add(shared->cells, &replica->cell);
+    }
+    /* Without the time, or with bytes that make no sense, read first. */
+    if (shared->skew.measured) {
+        compute(shared, NULL);
+    }
+    send_swap(shared);
+    return false;
+}
+
+static void run_alone(struct store *store, const struct batch *batch) {
+    struct shared_store *shared = (struct shared_store *)store;
+    struct step_clock clock = skew_clock(&shared->skew, shared->clock());
+    for (guint i = 0; i < batch->reports->len; i++) {
+        struct report *report = batch->reports->pdata[i];
+        struct replica *replica = replica_for(shared, report->key);
+        replica_open_alone(replica, &clock);
+        report->ledger = &replica->ledger;
+    }
+    g_autoptr(GArray) unheard_rings = g_array_new(false, false, sizeof(uint64_t));
+    step_run(batch, &clock, unheard_rings);
+    for (guint i = 0; i < batch->reports->len; i++) {
+        const struct report *report = batch->reports->pdata[i];
+        replica_close_alone(replica_for(shared, report->key), &clock);
+    }
+}
+
+static void free_replica(void *replica) {
+    replica_free(replica);
+}
+
+static void free_store(struct store *store) {
+    struct shared_store *shared = (struct shared_store *)store;
+    shared->backend->ops->free(shared->backend);
+    replica_free(shared->total);
+    g_hash_table_unref(shared->replicas);
+    g_ptr_array_unref(shared->cells);
+    g_array_unref(shared->rings);
+    g_free(shared);
+}
+
+struct store *shared_store_new(struct backend *backend, usec_clock *clock, usec unix_offset) {
+    static const struct store_ops ops = {.run = run, .run_alone = run_alone, .free = free_store};
+    struct shared_store *shared = g_new(struct shared_store, 1);
+    *shared = (struct shared_store){
+        .store = {.ops = &ops, .shared = true},
+        .backend = backend,
+        .clock = clock,
+        .skew = {.early = unix_offset, .late = unix_offset},
+        .total = replica_new(NULL),
+        .replicas = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_replica),
+        .sweep_at = FIRST_SWEEP,
+        .cells = g_ptr_array_new(),
+        .rings = g_array_new(false, false, sizeof(uint64_t)),
+    };
+    return &shared->store;
+}

@@ -1,0 +1,42 @@
+#include "store/skew.h"
+
+/* Two clocks drift apart by less than one part in this many. */
+#define DRIFT 5000
+
+/* A contradiction smaller than this is NTP at work, and within any margin. */
+#define TOLERANCE (2 * USEC_MS)
+
+/* The first round trip also connects, and one slow one says little about the next. */
+#define FIRST_GUESS USEC_MS
+#define LONGEST_ROUND_TRIP (250 * USEC_MS)
+
+bool skew_observe(struct skew *skew, usec time, usec sent_at, usec heard_at) {
+    const usec early = time - heard_at;
+    const usec late = time - sent_at;
+    const usec taken = MIN(heard_at - sent_at, LONGEST_ROUND_TRIP);
+    if (!skew->measured) {
+        *skew = (struct skew){true, early, late, heard_at, MIN(taken, FIRST_GUESS)};
+        return true;
+    }
+    const usec drift = (heard_at - skew->measured_at) / DRIFT + 1;
+    skew->early = MAX(skew->early - drift, early);
+    skew->late = MIN(skew->late + drift, late);
+    skew->measured_at = heard_at;
+    skew->round_trip += (taken - skew->round_trip) / 4;
+    const usec contradiction = skew->early - skew->late;
+    if (contradiction > 0) {
+        skew->early = early;
+        skew->late = late;
+    }
+    return contradiction <= TOLERANCE;
+}
+
+struct step_clock skew_clock(const struct skew *skew, usec now) {
+    /* Time to lose two races for the swap; then, starts enough to last until the next turn. */
+    const usec lead = 3 * skew->round_trip;
+    return (struct step_clock){
+        .timing = {now + skew->early, lead, lead + 6 * skew->round_trip + 2 * USEC_MS},
+        .early_offset = skew->early,
+        .late_offset = skew->late,
+    };
+}

@@ -1,0 +1,22 @@
+/** What round trips have shown of a backend's clock, and of how long they take. */
+#pragma once
+
+#include "limit/step.h"
+
+/** The backend's clock is ours plus something from `early` to `late`. */
+struct skew {
+    bool measured; /**< Until then the bounds are a guess. */
+    usec early;
+    usec late;
+    usec measured_at;
+    usec round_trip;
+};
+
+/**
+ * The backend's clock read `time` between our `sent_at` and `heard_at`. Returns false if that
+ * contradicts what was known by more than drift explains: a clock was set, or it is another's.
+ */
+bool skew_observe(struct skew *skew, usec time, usec sent_at, usec heard_at);
+
+/** The clock for a step that is computed at our `now`. */
+struct step_clock skew_clock(const struct skew *skew, usec now);
