@@ -29,5 +29,6 @@ include src/exec/files.am
 include src/output/files.am
 include src/cli/files.am
 include src/app/files.am
+include src/app/dispatch/files.am
 include tests/files.am
 include bench/files.am

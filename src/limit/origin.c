@@ -14,6 +14,18 @@
 
 #define SEGMENTS_MAX 16
 
+const char *hold_name(enum hold hold) {
+    static const char *const names[HOLD_COUNT] = {
+        [HOLD_RATE] = "rate",   [HOLD_SLOTS] = "slots",    [HOLD_PROBE] = "probe",
+        [HOLD_PACE] = "pace",   [HOLD_QUOTA] = "quota",    [HOLD_PAUSE] = "pause",
+        [HOLD_STORE] = "store", [HOLD_BREAKER] = "breaker"};
+    return names[hold];
+}
+
+bool hold_is_imposed(enum hold hold) {
+    return hold == HOLD_PACE || hold == HOLD_QUOTA || hold == HOLD_PAUSE || hold == HOLD_STORE;
+}
+
 void readiness_delay(struct readiness *ready, usec at, enum hold hold) {
     if (at > ready->at) {
         ready->at = at;

@@ -16,7 +16,15 @@ enum hold {
     HOLD_QUOTA, /**< An announced quota is spent. */
     HOLD_PAUSE, /**< A refusal. */
     HOLD_STORE, /**< The store is down, or only just back. */
+    HOLD_BREAKER,
+    HOLD_COUNT,
 };
+
+/** The name that statistics use, such as "rate". */
+const char *hold_name(enum hold hold);
+
+/** Whether a server or a store imposes it, and not the user's own options. */
+bool hold_is_imposed(enum hold hold);
 
 struct readiness {
     usec at;

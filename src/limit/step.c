@@ -2,6 +2,8 @@
 
 #include "base/duration.h"
 
+#include <string.h>
+
 /* How long a run that neither holds nor waits keeps its limit in force for the others. */
 #define CLAIM_TIME (10 * USEC_SECOND)
 
@@ -43,6 +45,22 @@ static usec lease_end(const struct step *step) {
     return step->now + (step->rings ? LEDGER_LEASE : DURATION_MAX);
 }
 
+/* One client polls for all. */
+static void offer_poll(const struct step *step, struct report *report) {
+    report->poll = POLL_NONE;
+    report->poll_at = 0;
+    if (report->terms->poll_interval == 0 || report->leaving) {
+        return;
+    }
+    struct origin *source = ledger_origin(report->ledger, ORIGIN_SOURCE, "");
+    if (source->poll_at <= step->now) {
+        source->poll_at = step->now + POLL_LEASE;
+        report->poll = POLL_REFRESH;
+        report->changed = true;
+    }
+    report->poll_at = source->poll_at - step->clock->early_offset;
+}
+
 static void apply_report(const struct step *step, struct report *report) {
     struct ledger *ledger = report->ledger;
     const usec offset = step->clock->late_offset;
@@ -72,7 +90,7 @@ static void apply_report(const struct step *step, struct report *report) {
         LIST_REMOVE_IF(waiter, ledger->waiters, waiter->client == step->client);
     }
     report->woken = report->source_woken = false;
-    report->poll = POLL_NONE;
+    offer_poll(step, report);
 }
 
 /* The first ask at a check takes the client out of that queue; a denial puts it back. */
@@ -118,20 +136,6 @@ static bool exceeds_a_limit(const struct report *report, const struct cost *cost
         }
     }
     return false;
-}
-
-/* One client polls for all. Returns when the next poll is due. */
-static usec offer_poll(const struct step *step, struct report *report) {
-    if (report->terms->poll_interval == 0) {
-        return USEC_NEVER;
-    }
-    struct origin *source = ledger_origin(report->ledger, ORIGIN_SOURCE, "");
-    if (source->poll_at <= step->now) {
-        source->poll_at = step->now + POLL_LEASE;
-        report->poll = POLL_REFRESH;
-        report->changed = true;
-    }
-    return source->poll_at;
 }
 
 static void charge(const struct step *step, const struct check *check, const struct ask *ask,
@@ -249,7 +253,6 @@ static void answer(struct step *step, struct ask *ask) {
         }
         asker.since = MIN(asker.since, turn->since);
     }
-    const usec poll_at = ask->source ? offer_poll(step, ask->source) : USEC_NEVER;
 
     struct prospect prospects[CHECKS_MAX];
     struct readiness start = {.at = step->now};
@@ -269,11 +272,9 @@ static void answer(struct step *step, struct ask *ask) {
     }
 
     if (worst < count) {
-        if (ask->source && worst == count - 1) {
-            prospects[worst].wake_at = MIN(prospects[worst].wake_at, poll_at);
-            if (ask->source->poll && prospects[worst].ready.hold == HOLD_PROBE) {
-                ask->source->poll = POLL_BLOCKING;
-            }
+        if (ask->source && ask->source->poll && worst == count - 1 &&
+            prospects[worst].ready.hold == HOLD_PROBE) {
+            ask->source->poll = POLL_BLOCKING;
         }
         asker.since = served ? step->now : asker.since;
         deny(step, ask, &asker, &checks[worst], &prospects[worst]);
@@ -334,6 +335,25 @@ static usec present_until(const struct step *step, const struct report *report) 
     return until;
 }
 
+static bool is_told_of(const struct report *report, const struct origin *origin) {
+    LIST_EACH (reply, report->replies) {
+        if (strcmp(reply->origin, origin->name) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void draw_lessons(const struct step *step, struct report *report) {
+    LIST_CLEAR(report->lessons);
+    LIST_EACH (origin, report->ledger->origins) {
+        if (origin_is_limited(origin) && is_told_of(report, origin)) {
+            *LIST_APPEND(report->lessons) =
+                lesson_of(report->ledger, origin, &report->terms->reserve, step->now);
+        }
+    }
+}
+
 static void conclude(const struct step *step, struct report *report) {
     struct ledger *ledger = report->ledger;
     if (report->changed) {
@@ -344,6 +364,7 @@ static void conclude(const struct step *step, struct report *report) {
 
     report->slotted = ledger_slots(ledger) > 0;
     report->learned = ledger_has_learned(ledger);
+    draw_lessons(step, report);
 
     const usec until = report->leaving ? 0 : present_until(step, report);
     report->present_until = until > 0 ? until - step->clock->early_offset : 0;

@@ -5,9 +5,9 @@
  */
 #pragma once
 
+#include "limit/lesson.h"
 #include "limit/news.h"
 #include "limit/prospect.h"
-#include "limit/summary.h"
 
 enum poll_need {
     POLL_NONE,
@@ -35,6 +35,8 @@ struct report {
     bool learned;        /**< Out: an origin is limited, so even a plain reply is news. */
     usec present_until;  /**< Out: how long the ledger will mention this client; or 0. */
     enum poll_need poll; /**< Out. */
+    usec poll_at;        /**< Out: when to offer to poll, or 0. */
+    LIST(struct lesson) lessons; /**< Out, and owned: of the origins that `replies` tell of. */
     struct rule foreign; /**< Out: a rule in force that the client did not declare; or count 0. */
 };
 

@@ -42,7 +42,7 @@ static double jobs_left(const struct summary *summary, const struct cost *cost) 
     return (double)summary->remaining / (double)(each > 0 ? each : AMOUNT_ONE);
 }
 
-static void keep_tighter(struct summary *summary, struct summary other, const struct cost *cost) {
+void summary_keep_tighter(struct summary *summary, struct summary other, const struct cost *cost) {
     const double gain = jobs_left(summary, cost) - jobs_left(&other, cost);
     if (summary->limit == 0 || gain > 0 || (gain == 0 && other.reset_at > summary->reset_at)) {
         *summary = other;
@@ -54,13 +54,14 @@ void summary_narrow(struct summary *summary, const struct ledger *ledger,
     const usec now = summary->time;
     LIST_EACH (limit, ledger->limits) {
         if (!limit->history) {
-            keep_tighter(summary, summary_of_limit(ledger, limit, now), cost);
+            summary_keep_tighter(summary, summary_of_limit(ledger, limit, now), cost);
         }
     }
     LIST_EACH (origin, ledger->origins) {
         LIST_EACH (quota, origin->quotas) {
             if (quota->reset_at > now) {
-                keep_tighter(summary, summary_of_quota(ledger, origin, quota, reserve, now), cost);
+                summary_keep_tighter(summary, summary_of_quota(ledger, origin, quota, reserve, now),
+                                     cost);
             }
         }
     }

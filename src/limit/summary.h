@@ -16,6 +16,9 @@ struct summary summary_of_limit(const struct ledger *ledger, const struct limit 
 struct summary summary_of_quota(const struct ledger *ledger, const struct origin *origin,
                                 const struct quota *quota, const struct reserve *reserve, usec now);
 
-/** Replace the summary by that of any limit or quota of `ledger` that pays for fewer of `cost`. */
+/** Replace the summary by `other`, if that pays for fewer jobs of `cost`. */
+void summary_keep_tighter(struct summary *summary, struct summary other, const struct cost *cost);
+
+/** Likewise, for every limit and current quota of `ledger`. */
 void summary_narrow(struct summary *summary, const struct ledger *ledger,
                     const struct reserve *reserve, const struct cost *cost);

@@ -42,8 +42,8 @@ struct lane {
     uint32_t streak; /**< Successes since `streak_at`. */
     usec streak_at;
     usec widened_at;
-    usec refused_at;   /**< When the latest refusal came. */
-    char *abandonment; /**< Why none of its jobs will be started any more, or NULL. */
+    usec refused_at; /**< When the latest refusal came. */
+    bool abandoned;  /**< None of its jobs will be started any more. */
 };
 
 /** An attempt starts. */

@@ -101,7 +101,6 @@ static void free_lane(void *data) {
     struct lane *lane = data;
     lane->key->lanes--;
     heap_clear(&lane->entries);
-    g_free(lane->abandonment);
     g_free(lane);
 }
 
@@ -133,7 +132,7 @@ void queue_free(struct queue *queue) {
 static gboolean is_idle_lane(void *data, void *same G_GNUC_UNUSED, void *unused G_GNUC_UNUSED) {
     const struct lane *lane = data;
     return lane->entries.count == 0 && lane->out == 0 && lane->block.until == 0 &&
-           lane->pauses == 0 && !lane->abandonment;
+           lane->pauses == 0 && !lane->abandoned;
 }
 
 static gboolean is_idle_key(void *name G_GNUC_UNUSED, void *data, void *unused G_GNUC_UNUSED) {

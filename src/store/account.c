@@ -16,6 +16,7 @@ static void clear_report(struct report *report) {
     LIST_CLEAR(report->replies);
     LIST_CLEAR(report->arrivals);
     LIST_CLEAR(report->holdings);
+    LIST_CLEAR(report->lessons);
 }
 
 static void free_account(void *data) {
@@ -115,15 +116,16 @@ void book_note_all(struct book *book, usec now) {
 }
 
 bool book_needs_report(struct book *book, struct account *account, usec now) {
-    if (account->has_news || (book->shared && account->holdings.count > 0)) {
+    const usec poll_at = account->report.poll_at > 0 ? account->report.poll_at : USEC_NEVER;
+    if (account->has_news || (book->shared && account->holdings.count > 0) || poll_at <= now) {
         return true;
     }
     if (book->shared && account->report.present_until > now) {
         /* It is kept so that it can leave its queue, should the process end meanwhile. */
-        schedule(book, account, account->report.present_until);
+        schedule(book, account, MIN(account->report.present_until, poll_at));
         return false;
     }
-    schedule(book, account, USEC_NEVER);
+    schedule(book, account, poll_at);
     if (account->tickets == 0 && !is_anchored(account)) {
         g_hash_table_remove(book->accounts, account->key);
     }
@@ -169,10 +171,11 @@ void book_end_report(struct book *book, struct account *account, bool delivered,
     clear_report(&account->report);
     account->reporting = false;
     usec due_at = now;
-    if (delivered && account->holdings.count > 0) {
+    if (delivered && (account->holdings.count > 0 || account->has_news)) {
         due_at = book->shared ? now + RENEWAL : USEC_NEVER;
-    } else if (delivered && account->has_news) {
-        due_at = USEC_NEVER;
+    }
+    if (account->report.poll_at > 0) {
+        due_at = MIN(due_at, account->report.poll_at);
     }
     schedule(book, account, MIN(account->due_at, due_at));
 }

@@ -11,8 +11,8 @@
 
 struct gate {
     struct gate_options options;
-    const struct gate_hooks *hooks;
-    void *data;
+    struct gate_client client;
+    struct gate_observer observer;
     struct store *store;
     struct book book;
     bool has_total;
@@ -32,9 +32,6 @@ struct gate {
     usec retry_delay;
     usec retry_at;
 };
-
-#define CALL_HOOK(gate, hook, ...) \
-    ((gate)->hooks->hook ? (gate)->hooks->hook(__VA_ARGS__) : (void)0)
 
 static struct account *account_of(struct report *report) {
     return (struct account *)((char *)report - offsetof(struct account, report));
@@ -95,15 +92,15 @@ static void fill_batch(struct gate *gate, usec now) {
 static void pass_on_findings(struct gate *gate, const struct report *report) {
     if (report->foreign.count > 0 && !gate->told_of_foreign_rule && report->terms->rule_count > 0) {
         gate->told_of_foreign_rule = true;
-        CALL_HOOK(gate, foreign_rule, gate->data, &report->foreign);
+        gate->observer.foreign_rule(gate->observer.data, &report->foreign);
     }
     if (report->source_woken || (report->woken && report->key)) {
-        CALL_HOOK(gate, woken, gate->data, report->source_woken ? NULL : report->key);
+        gate->client.woken(gate->client.data, report->source_woken ? NULL : report->key, false);
     } else if (report->woken) {
-        CALL_HOOK(gate, total_woken, gate->data);
+        gate->client.woken(gate->client.data, NULL, true);
     }
     if (report->poll != POLL_NONE) {
-        CALL_HOOK(gate, poll, gate->data, report->poll);
+        gate->observer.poll(gate->observer.data, report->poll);
     }
 }
 
@@ -124,10 +121,15 @@ static void finish_batch(struct gate *gate, bool delivered) {
     }
     GPtrArray *reports = gate->batch.reports;
     for (guint i = 0; i < reports->len; i++) {
-        book_end_report(&gate->book, account_of(reports->pdata[i]), delivered, now);
+        struct report *report = reports->pdata[i];
+        for (uint32_t n = 0; delivered && n < report->lessons.count; n++) {
+            gate->observer.learned(gate->observer.data, &report->lessons.items[n]);
+        }
+        book_end_report(&gate->book, account_of(report), delivered, now);
     }
     if (gate->asking->len > 0) {
-        gate->hooks->answered(gate->data, (struct ticket **)gate->asking->pdata, gate->asking->len);
+        gate->client.answered(gate->client.data, (struct ticket **)gate->asking->pdata,
+                              gate->asking->len);
     }
     for (guint i = 0; delivered && i < reports->len; i++) {
         pass_on_findings(gate, reports->pdata[i]);
@@ -138,14 +140,14 @@ static void finish_batch(struct gate *gate, bool delivered) {
     gate->busy = false;
     if (gate->rung) {
         gate->rung = false;
-        CALL_HOOK(gate, woken, gate->data, NULL);
+        gate->client.woken(gate->client.data, NULL, false);
     }
 }
 
 static void set_health(struct gate *gate, enum gate_health health, const GError *error) {
     if (health != gate->health) {
         gate->health = health;
-        CALL_HOOK(gate, health_changed, gate->data, health, error);
+        gate->observer.health_changed(gate->observer.data, health, error);
     }
 }
 
@@ -170,7 +172,7 @@ static void on_done(const GError *error, void *data) {
         if (!error) {
             set_health(gate, GATE_UP, NULL);
             book_note_all(&gate->book, gate->options.clock());
-            CALL_HOOK(gate, woken, gate->data, NULL);
+            gate->client.woken(gate->client.data, NULL, false);
         }
     } else if (error && gate->health == GATE_DOWN && gate->options.outage == GATE_OUTAGE_ALLOW) {
         gate->store->ops->run_alone(gate->store, &gate->batch);
@@ -183,16 +185,16 @@ static void on_done(const GError *error, void *data) {
         }
         finish_batch(gate, !error);
     }
-    CALL_HOOK(gate, stirred, gate->data);
+    gate->observer.stirred(gate->observer.data);
 }
 
 static void on_bell(void *data) {
     struct gate *gate = data;
     gate->rung = gate->busy;
     if (!gate->busy) {
-        CALL_HOOK(gate, woken, gate->data, NULL);
+        gate->client.woken(gate->client.data, NULL, false);
     }
-    CALL_HOOK(gate, stirred, gate->data);
+    gate->observer.stirred(gate->observer.data);
 }
 
 static bool can_count(const struct gate *gate) {
@@ -240,6 +242,14 @@ struct terms gate_terms(const struct gate *gate, const char *key) {
     return book_terms_for(&gate->book, key);
 }
 
+bool gate_has_rate(const struct gate *gate, const char *key) {
+    return gate_terms(gate, key).rule_count > 0 || gate_terms(gate, NULL).rule_count > 0;
+}
+
+bool gate_is_unguided(const struct gate *gate, const char *key) {
+    return gate->source_ignored && !gate_has_rate(gate, key);
+}
+
 void gate_polled(struct gate *gate, const struct announcement *news, usec sent_at) {
     struct account *account = source_account(gate);
     struct reply *reply = LIST_APPEND(account->replies);
@@ -276,12 +286,11 @@ static struct batch new_batch(uint64_t client) {
 }
 
 struct gate *gate_new(struct store *store, const struct gate_options *options,
-                      const struct gate_hooks *hooks, void *data) {
+                      const struct gate_observer *observer) {
     struct gate *gate = g_new(struct gate, 1);
     *gate = (struct gate){
         .options = *options,
-        .hooks = hooks,
-        .data = data,
+        .observer = *observer,
         .store = store,
         .waiting = g_ptr_array_new(),
         .asking = g_ptr_array_new(),
@@ -300,6 +309,10 @@ struct gate *gate_new(struct store *store, const struct gate_options *options,
     store->bell = on_bell;
     store->data = gate;
     return gate;
+}
+
+void gate_set_client(struct gate *gate, const struct gate_client *client) {
+    gate->client = *client;
 }
 
 void gate_free(struct gate *gate) {

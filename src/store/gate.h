@@ -32,29 +32,35 @@ struct gate_options {
     usec_clock *clock;
 };
 
-/** Called from gate_advance() or from the store's callbacks. Only `answered` is required. */
-struct gate_hooks {
+/** Whoever asks. Like the observer, it is called from gate_advance() or by the store. */
+struct gate_client {
     /** Tickets, in the order asked, have their answers. Each must come to ticket_end(). */
     void (*answered)(void *data, struct ticket **tickets, size_t count);
-    /** Asks that were denied may now be granted: those of `key`, or with NULL of every key. */
-    void (*woken)(void *data, const char *key);
-    /** Likewise for asks that the total held back. */
-    void (*total_woken)(void *data);
+    /** Denied asks may now be granted: those of `key`; or with NULL, those of the total or all. */
+    void (*woken)(void *data, const char *key, bool total_only);
+    void *data;
+};
+
+/** Whoever made the gate. */
+struct gate_observer {
     /** It is this process's turn to ask the quota source, and then to call gate_polled(). */
     void (*poll)(void *data, enum poll_need need);
     /** `error` is NULL with GATE_UP. */
     void (*health_changed)(void *data, enum gate_health health, const GError *error);
     /** Another live process has declared `rule`, which binds this one too. Once. */
     void (*foreign_rule)(void *data, const struct rule *rule);
+    void (*learned)(void *data, const struct lesson *lesson);
     /** The store has answered or rung. */
     void (*stirred)(void *data);
+    void *data;
 };
 
 struct gate;
 
-/** Takes `store`. */
+/** Takes `store`. Give it a client before the first ask. */
 struct gate *gate_new(struct store *store, const struct gate_options *options,
-                      const struct gate_hooks *hooks, void *data);
+                      const struct gate_observer *observer);
+void gate_set_client(struct gate *gate, const struct gate_client *client);
 void gate_free(struct gate *gate);
 
 /** Ask in the next batch. The ticket stays in place until it has been answered. */
@@ -69,11 +75,17 @@ usec gate_advance(struct gate *gate);
 /** The terms that this process declares for `key`, or with NULL for the total. */
 struct terms gate_terms(const struct gate *gate, const char *key);
 
+/** Whether this process declares a rate that applies to `key`. */
+bool gate_has_rate(const struct gate *gate, const char *key);
+
 /** What the source said when it was asked at `sent_at`; NULL if it failed. */
 void gate_polled(struct gate *gate, const struct announcement *news, usec sent_at);
 
 /** While the source cannot be read, let starts go by the other limits alone. */
 void gate_ignore_source(struct gate *gate, bool ignored);
+
+/** Whether that leaves nothing that this process knows of to limit a command of `key`. */
+bool gate_is_unguided(const struct gate *gate, const char *key);
 
 /** Begin to report all that is left and to leave every queue. No ask may follow. */
 void gate_close(struct gate *gate);

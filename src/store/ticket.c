@@ -73,11 +73,12 @@ static void note_reply(const struct ticket *ticket, struct account *account, con
 
 void ticket_answered(struct ticket *ticket, enum reply_kind kind, const struct announcement *news,
                      const struct setback *refusal, usec now) {
-    if (ticket->answered) {
+    if (!ticket->answered) {
+        ticket->answered = true;
+        hold_unanswered(ticket, -1);
+    } else if (kind != REPLY_REFUSED) {
         return;
     }
-    ticket->answered = true;
-    hold_unanswered(ticket, -1);
     news = news ? news : &silence;
 
     const bool narrow = ticket->ask.demand.width > 0;

@@ -30,7 +30,9 @@ void ticket_grant(struct ticket *ticket);
 
 void ticket_arrived(struct ticket *ticket, usec at, usec now);
 
-/** The server answered, or the command ended. `news` may be NULL; so may `refusal`, unless refused.
+/**
+ * The server answered, or the command ended. `news` may be NULL; so may `refusal`, unless refused.
+ * Only a refusal, which a body can reveal late, may follow an earlier answer.
  */
 void ticket_answered(struct ticket *ticket, enum reply_kind kind, const struct announcement *news,
                      const struct setback *refusal, usec now);
