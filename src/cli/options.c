@@ -55,7 +55,7 @@ static const char *find_id(const GArray *settings) {
 static const char *find_config(char **environment, const GArray *settings, GPtrArray *memory) {
     const struct setting *given = settings_find(settings, "config");
     if (given) {
-        return *given->text ? given->text : NULL;
+        return *given->text ? given->text : NULL; /* An empty value is refused later. */
     }
     const char *path =
         xdg_path(environment, "XDG_CONFIG_HOME", ".config", "ratelim/config", memory);
@@ -78,7 +78,7 @@ static bool read_config(char **environment, struct options *options, GArray *set
     const char *id = find_id(settings);
     ok = ok && (!id || config_select(config, id, options->command, settings, error));
     config_free(config);
-    return ok;
+    return ok && settings_spare(settings, path, error);
 }
 
 static bool fill(struct options *options, char *const *arguments, char **environment,

@@ -3,6 +3,7 @@
 #include "cli/text_file.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 static struct setting *nth(const GArray *settings, guint index) {
     return &g_array_index(settings, struct setting, index);
@@ -31,6 +32,20 @@ bool settings_fail(const struct setting *setting, const char *message, GError **
     return error_set(error, ERROR_USAGE, "--%s%s%.60s: %s", option->name, gap, text, message);
 }
 
+bool settings_spare(const GArray *settings, const char *path, GError **error) {
+    struct stat source;
+    struct stat target;
+    for (guint i = 0; i < settings->len; i++) {
+        const struct setting *setting = nth(settings, i);
+        if (setting->option->is_written && stat(path, &source) == 0 && S_ISREG(source.st_mode) &&
+            stat(setting->text, &target) == 0 && source.st_dev == target.st_dev &&
+            source.st_ino == target.st_ino) {
+            return settings_fail(setting, "would overwrite a file that is also read", error);
+        }
+    }
+    return true;
+}
+
 /* A setting whose source is SOURCE_NONE has lost. */
 static void sweep(GArray *settings) {
     guint kept = 0;
@@ -57,6 +72,9 @@ static bool read_header_files(GArray *settings, GPtrArray *memory, GError **erro
         g_auto(GStrv) lines = text_file_lines(path, &cause);
         if (!lines) {
             return settings_fail(&setting, cause->message, error);
+        }
+        if (!settings_spare(settings, path, error)) {
+            return false;
         }
         for (guint n = 0; lines[n]; n++) {
             if (*lines[n]) {

@@ -28,5 +28,8 @@ const struct setting *settings_find(const GArray *settings, const char *name);
 /** Fail with ERROR_USAGE, saying where `setting` is from and then `message`. */
 bool settings_fail(const struct setting *setting, const char *message, GError **error);
 
+/** Fail if some setting would have the run overwrite `path`, a file that options come from. */
+bool settings_spare(const GArray *settings, const char *path, GError **error);
+
 /** Drop the settings that lose, and put the defaults and then the winners into `options`. */
 bool settings_apply(GArray *settings, struct options *options, GError **error);

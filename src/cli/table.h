@@ -23,6 +23,7 @@ struct option_spec {
     bool may_be_empty;
     bool is_template;   /**< In a list run; for other commands it is literal. */
     bool takes_at_file; /**< The value may be @FILE. */
+    bool is_written;    /**< It names a file that the run overwrites. */
     bool not_in_config;
 
     const char *summary; /**< One line of --help: plain text with no full stop. */
