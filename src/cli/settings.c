@@ -76,12 +76,18 @@ static bool read_header_files(GArray *settings, GPtrArray *memory, GError **erro
         if (!settings_spare(settings, path, error)) {
             return false;
         }
+        const guint before = settings->len;
         for (guint n = 0; lines[n]; n++) {
             if (*lines[n]) {
                 setting.text = value_keep(memory, g_strdup(lines[n]));
                 setting.place = value_keep(memory, g_strdup_printf("%s:%u", path, n + 1));
                 g_array_append_val(settings, setting);
             }
+        }
+        /* As when the command that was to write a token there has failed. */
+        if (settings->len == before) {
+            g_autofree char *message = g_strdup_printf("%s holds no header", path);
+            return settings_fail(&setting, message, error);
         }
     }
     sweep(settings);

@@ -5,11 +5,11 @@
 #include "cli/value.h"
 
 struct option_spec {
-    const char *heading; /**< Set on the first row of each group. */
-    const char *name;    /**< Without the dashes. NULL ends the table. */
-    char letter;
+    const char *heading;     /**< Set on the first row of each group. */
+    const char *name;        /**< Without the dashes. NULL ends the table. */
     const char *placeholder; /**< Stands for the value in help; NULL for a flag. */
     unsigned purposes;       /**< Of enum purpose: see table_applies(). */
+    char letter;             /**< Of the short form, or 0. */
 
     /* Both are set by one of the macros in value.h. */
     const struct value_kind *kind; /**< NULL for an option that the parser itself acts on. */

@@ -6,6 +6,7 @@
 
 #define FILE_MAX ((size_t)1 << 20)
 #define BOM "\xEF\xBB\xBF"
+#define NO_BREAK_SPACE "\xC2\xA0"
 
 /* Not g_file_get_contents(), which would read a list named by mistake, or /dev/zero, whole. */
 static char *read_text(const char *path, GError **error) {
@@ -32,6 +33,15 @@ static char *read_text(const char *path, GError **error) {
     return g_strndup(text, size);
 }
 
+/* Text copied from a web page has no-break spaces. Once a quote opens, they may be meant. */
+static char *copy_line(const char *start, size_t length) {
+    const size_t unquoted = strcspn(start, "\"'\r\n");
+    GString *line = g_string_new_len(start, (gssize)unquoted);
+    g_string_replace(line, NO_BREAK_SPACE, " ", 0);
+    g_string_append_len(line, start + unquoted, (gssize)(length - unquoted));
+    return g_strstrip(g_string_free(line, FALSE));
+}
+
 char **text_file_lines(const char *path, GError **error) {
     g_autofree char *text = read_text(path, error);
     if (!text) {
@@ -42,7 +52,7 @@ char **text_file_lines(const char *path, GError **error) {
         /* On any line, for files that were joined with cat. */
         at += strncmp(at, BOM, strlen(BOM)) == 0 ? strlen(BOM) : 0;
         const size_t length = strcspn(at, "\r\n");
-        char *line = g_strstrip(g_strndup(at, length));
+        char *line = copy_line(at, length);
         if (*line == '#') {
             *line = '\0';
         }

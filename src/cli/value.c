@@ -219,7 +219,7 @@ static bool parse_key_rate(const struct value_target *target, const char *text, 
     /* A key may hold "=", as base64 does; a rate cannot. */
     const char *equals = strrchr(text, '=');
     if (!equals || equals == text) {
-        return error_set(error, ERROR_USAGE, "write KEY=RATE, as in premium=1000/m");
+        return error_set(error, ERROR_USAGE, "give a key and its rate, as in premium=1000/m");
     }
     g_autofree char *rate = g_strstrip(g_strdup(equals + 1));
     struct options_key_rule entry = {
