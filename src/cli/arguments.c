@@ -40,8 +40,7 @@ static bool take_option(struct reader *reader, const struct option_spec *option,
     }
     if (!value && option->placeholder) {
         if (!*reader->next) {
-            return error_set(error, ERROR_USAGE, "--%s needs a value: %s", option->name,
-                             option->placeholder);
+            return error_set(error, ERROR_USAGE, "--%s needs a value", option->name);
         }
         value = *reader->next++;
     }

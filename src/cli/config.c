@@ -97,7 +97,7 @@ static bool read_setting(struct config *config, const char *line, const char *pl
     }
     if (!has_value && (option->placeholder || !is_blank_or_comment(rest))) {
         return error_set(error, ERROR_USAGE, "write %s = %s", option->name,
-                         option->placeholder ? option->placeholder : "true");
+                         option->placeholder ? "VALUE" : "true");
     }
     char *value = has_value ? read_value(option, rest + 1, error) : g_strdup("true");
     if (!value) {
