@@ -27,6 +27,12 @@ struct cost {
 /** What a job spends unless it says otherwise. */
 #define COST_DEFAULT ((struct cost){.requests = AMOUNT_ONE})
 
+/** One --settle UNIT=PATH: where a reply says what was really spent. */
+struct settlement {
+    GQuark unit;
+    const char *path; /**< Dotted, as in "usage.total_tokens" or "results.0.cost". */
+};
+
 /** Parse a unit's name: letters, then also digits, `_` and `-`. "requests" is the unnamed unit. */
 bool cost_parse_unit(GQuark *out, const char *name, GError **error);
 

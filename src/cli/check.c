@@ -101,7 +101,7 @@ static bool finish_costs(struct options *options, struct cost *units, GError **e
         }
     }
     for (guint i = 0; i < limits->settlements->len; i++) {
-        const GQuark unit = g_array_index(limits->settlements, struct options_settlement, i).unit;
+        const GQuark unit = g_array_index(limits->settlements, struct settlement, i).unit;
         if (!count_unit(units, unit, error)) {
             return false;
         }

@@ -110,7 +110,7 @@ struct options *options_parse(char *const *arguments, char **environment, GError
         .limits = {.rates = g_array_new(FALSE, FALSE, sizeof(struct rule)),
                    .total_rates = g_array_new(FALSE, FALSE, sizeof(struct rule)),
                    .rates_for = g_array_new(FALSE, FALSE, sizeof(struct options_key_rule)),
-                   .settlements = g_array_new(FALSE, FALSE, sizeof(struct options_settlement)),
+                   .settlements = g_array_new(FALSE, FALSE, sizeof(struct settlement)),
                    .margin = RULE_MARGIN_AUTO,
                    .cost = COST_DEFAULT},
         .input.first_row = OPTIONS_FIRST_ROW_UNSAID,

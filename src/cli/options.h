@@ -35,11 +35,6 @@ struct options_key_rule {
     struct rule rule;
 };
 
-struct options_settlement {
-    GQuark unit;
-    const char *path;
-};
-
 /** Every rule has `algorithm`, `burst` and `margin` applied. No array is NULL. */
 struct options_limits {
     GArray *rates;       /**< Of struct rule. */
@@ -54,7 +49,7 @@ struct options_limits {
     bool per_host;
     const char **costs;  /**< Each "[UNIT=]TEMPLATE". */
     struct cost cost;    /**< What `costs` comes to in wait, try and exec. */
-    GArray *settlements; /**< Of struct options_settlement. */
+    GArray *settlements; /**< Of struct settlement. */
 };
 
 struct options_dynamic {

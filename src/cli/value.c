@@ -250,7 +250,7 @@ static bool parse_cost(const struct value_target *target, const char *text, GErr
 }
 
 static bool parse_settlement(const struct value_target *target, const char *text, GError **error) {
-    struct options_settlement entry;
+    struct settlement entry;
     entry.path = value_split_cost(&entry.unit, text, error);
     if (!entry.path) {
         return false;

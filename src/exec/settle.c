@@ -2,7 +2,7 @@
 
 #include "exec/reply_json.h"
 
-static bool apply(struct cost *cost, const struct settle_rule *rule, json_t *root, GError **error) {
+static bool apply(struct cost *cost, const struct settlement *rule, json_t *root, GError **error) {
     const json_t *value = reply_json_find(root, rule->path);
     amount quantity = 0;
     if (!value) {
@@ -14,13 +14,13 @@ static bool apply(struct cost *cost, const struct settle_rule *rule, json_t *roo
     return cost_set(cost, rule->unit, quantity, error);
 }
 
-bool settle_read(struct cost *cost, const struct settle_rule *rules, size_t count,
+bool settle_read(struct cost *cost, const struct settlement *rules, size_t count,
                  const struct capture *output, GError **error) {
     if (count == 0) {
         return true;
     }
     json_auto_t *root = reply_json_load(output, error);
-    const struct settle_rule *failed = root ? NULL : &rules[0];
+    const struct settlement *failed = root ? NULL : &rules[0];
     for (size_t i = 0; root && i < count; i++) {
         if (!apply(cost, &rules[i], root, failed ? NULL : error) && !failed) {
             failed = &rules[i];

@@ -4,15 +4,9 @@
 #include "base/cost.h"
 #include "job/capture.h"
 
-/** One --settle UNIT=PATH. */
-struct settle_rule {
-    GQuark unit;
-    const char *path; /**< Dotted, as in "usage.total_tokens" or "results.0.cost". */
-};
-
 /**
  * Replace the amounts in `cost` by those in `output`, a reply's body or a command's stdout.
  * Where one cannot be read the estimate stays, and the call fails, naming the first such path.
  */
-bool settle_read(struct cost *cost, const struct settle_rule *rules, size_t count,
+bool settle_read(struct cost *cost, const struct settlement *rules, size_t count,
                  const struct capture *output, GError **error);

@@ -382,6 +382,18 @@ static void summarize(const struct step *step, struct ask *ask) {
     }
 }
 
+bool ask_is_timed(const struct ask *ask) {
+    return ask->hold == HOLD_RATE || !ask->estimate;
+}
+
+usec ask_retry_after(const struct ask *ask, usec now) {
+    if (ask->answer != ANSWER_WAIT) {
+        return 0;
+    }
+    /* Its turn is later than `at` when others wait before it. */
+    return ask_is_timed(ask) ? MAX(MAX(ask->at, ask->wake_at) - now, 1) : USEC_SECOND;
+}
+
 void step_drop_refunds(const struct batch *batch) {
     for (guint i = 0; i < batch->reports->len; i++) {
         struct report *report = batch->reports->pdata[i];

@@ -79,6 +79,13 @@ struct ask {
     };
 };
 
+/** Whether a denial's `at` is worth telling, and does not hang on something that may come any time.
+ */
+bool ask_is_timed(const struct ask *ask);
+
+/** How long a caller who does not queue should stay away; 0 if it was granted. */
+usec ask_retry_after(const struct ask *ask, usec now);
+
 struct batch {
     uint64_t client;
     GPtrArray *reports; /**< Of struct report, one for each ledger. */

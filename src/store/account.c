@@ -32,10 +32,10 @@ static void free_account(void *data) {
     g_free(account);
 }
 
-struct terms book_terms_for(const struct book *book, const char *key) {
-    struct terms terms = key ? book->terms.key : book->terms.total;
+struct terms book_terms_for(const struct book_terms *declared, const char *key) {
+    struct terms terms = key ? declared->key : declared->total;
     const struct key_rules *own =
-        key && book->terms.rules_for ? g_hash_table_lookup(book->terms.rules_for, key) : NULL;
+        key && declared->rules_for ? g_hash_table_lookup(declared->rules_for, key) : NULL;
     if (own) {
         terms.rules = own->rules;
         terms.rule_count = own->count;
@@ -51,7 +51,7 @@ static bool is_anchored(const struct account *account) {
 static struct account *new_account(const struct book *book, const char *key) {
     struct account *account = g_new0(struct account, 1);
     account->key = g_strdup(key);
-    account->terms = book_terms_for(book, key);
+    account->terms = book_terms_for(&book->terms, key);
     account->due_at = USEC_NEVER;
     account->report.key = account->key;
     account->report.terms = &account->terms;

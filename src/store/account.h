@@ -49,8 +49,8 @@ struct book {
 void book_init(struct book *book, const struct book_terms *terms, bool shared);
 void book_clear(struct book *book);
 
-/** The terms that apply to `key`. */
-struct terms book_terms_for(const struct book *book, const char *key);
+/** The terms that apply to `key`, or with NULL to the total. */
+struct terms book_terms_for(const struct book_terms *declared, const char *key);
 
 /** The account of `key` (NULL for the total), opened if need be. */
 struct account *book_account(struct book *book, const char *key);

@@ -239,7 +239,7 @@ bool gate_is_busy(const struct gate *gate) {
 }
 
 struct terms gate_terms(const struct gate *gate, const char *key) {
-    return book_terms_for(&gate->book, key);
+    return book_terms_for(&gate->book.terms, key);
 }
 
 bool gate_has_rate(const struct gate *gate, const char *key) {

@@ -8,7 +8,7 @@
 
 static void assert_settles(const char *json, amount tokens, amount requests, const char *problem) {
     const GQuark unit = g_quark_from_static_string("tokens");
-    const struct settle_rule rules[] = {{unit, "usage.total"}, {UNIT_REQUESTS, "calls.1"}};
+    const struct settlement rules[] = {{unit, "usage.total"}, {UNIT_REQUESTS, "calls.1"}};
     struct cost cost = {.requests = ESTIMATE, .named = {ESTIMATE}, .units = {unit}};
     struct capture output = {0};
     g_assert_true(capture_append(&output, json, strlen(json), NULL));

@@ -163,9 +163,10 @@ static void take_denial(struct task *task, usec now) {
     if (ask.answer == ANSWER_MISPLACED) {
         resources_learn(dispatcher->resources, lane->origin, ask.segment, ask.resource);
     } else {
-        const bool is_timed = ask.hold == HOLD_RATE || !ask.estimate;
+
         block(dispatcher, lane,
-              (struct denial){ask.hold, ask.reach, is_timed ? ask.at : USEC_NEVER, ask.wake_at},
+              (struct denial){ask.hold, ask.reach, ask_is_timed(&ask) ? ask.at : USEC_NEVER,
+                              ask.wake_at},
               now);
     }
 }

@@ -39,7 +39,7 @@ void dispatcher_free(struct dispatcher *dispatcher) {
     g_free(dispatcher);
 }
 
-static void check_against(struct job *job, struct terms terms) {
+void dispatcher_check_cost(struct job *job, struct terms terms) {
     for (size_t i = 0; i < terms.rule_count && job->kind != JOB_INVALID; i++) {
         const struct rule *rule = &terms.rules[i];
         const amount cost = cost_get(&job->cost, rule->unit);
@@ -58,8 +58,8 @@ static void check_cost(struct dispatcher *dispatcher, struct job *job) {
                        cost_unit_name(job->cost.units[i]), COST_NAMED_MAX);
         }
     }
-    check_against(job, gate_terms(dispatcher->gate, job->key ? job->key : ""));
-    check_against(job, gate_terms(dispatcher->gate, NULL));
+    dispatcher_check_cost(job, gate_terms(dispatcher->gate, job->key ? job->key : ""));
+    dispatcher_check_cost(job, gate_terms(dispatcher->gate, NULL));
 }
 
 static void finish_invalid(struct dispatcher *dispatcher, struct job *job) {

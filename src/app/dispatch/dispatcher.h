@@ -22,7 +22,7 @@ struct dispatcher_options {
     struct retry_options retry;
     struct breaker_options breaker;
     struct patience patience;
-    const struct settle_rule *settlements;
+    const struct settlement *settlements;
     size_t settlement_count;
     usec_clock *clock;
     uint32_t seed;
@@ -65,6 +65,9 @@ void dispatcher_free(struct dispatcher *dispatcher);
 
 /** Takes `job`, whose `seq` is above all earlier ones. An invalid one is finished at once. */
 void dispatcher_add(struct dispatcher *dispatcher, struct job *job);
+
+/** Make the job invalid if it costs more than one of these limits can ever grant. */
+void dispatcher_check_cost(struct job *job, struct terms terms);
 
 /** Do all that is due, the gate's part too. Returns when to call again, or USEC_NEVER. */
 usec dispatcher_advance(struct dispatcher *dispatcher);

@@ -56,7 +56,7 @@ struct task {
     struct outcome outcome; /**< Of the latest attempt. */
     bool is_retry;
     bool is_continued; /**< The next request is part of the same attempt. */
-    bool has_begun; /**< Some attempt was not just refused, so its deadline is met. */
+    bool has_begun;    /**< Some attempt was not just refused, so its deadline is met. */
     usec started_at;
     usec busy; /**< In attempts before the latest. */
 

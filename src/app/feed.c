@@ -1,0 +1,95 @@
+#include "app/feed.h"
+
+#include "exec/auth.h"
+
+#include <string.h>
+#include <unistd.h>
+
+static struct input_options input_options_of(const struct options *options) {
+    static const enum input_format formats[] = {
+        [OPTIONS_FORMAT_AUTO] = INPUT_AUTO,         [OPTIONS_FORMAT_URLS] = INPUT_URLS,
+        [OPTIONS_FORMAT_COMMANDS] = INPUT_COMMANDS, [OPTIONS_FORMAT_LINES] = INPUT_LINES,
+        [OPTIONS_FORMAT_JSONL] = INPUT_JSONL,       [OPTIONS_FORMAT_CSV] = INPUT_CSV,
+        [OPTIONS_FORMAT_TSV] = INPUT_TSV,
+    };
+    const struct options_input *input = &options->input;
+    return (struct input_options){
+        .files = input->files,
+        .format = formats[input->format],
+        .nul_separated = input->nul_separated,
+        .encoding = input->encoding,
+        .first_row = input->first_row == OPTIONS_FIRST_ROW_HEADER ? INPUT_FIRST_ROW_HEADER
+                     : input->first_row == OPTIONS_FIRST_ROW_DATA ? INPUT_FIRST_ROW_DATA
+                                                                  : INPUT_FIRST_ROW_UNSAID,
+        .url = input->url,
+        .command = input->command,
+        .data = options->http.data,
+        .data_json = options->http.data_json,
+        .headers = options->http.headers,
+        .key = options->limits.key,
+        .per_host = options->limits.per_host,
+        .priority = options->control.priority,
+        .costs = options->limits.costs,
+        .deadline = options->control.deadline,
+        .shard = input->shard.index,
+        .shards = input->shard.count,
+    };
+}
+
+/* `path` is NULL if nothing is written, and "-" for stdout. */
+static bool check_output(const struct input *input, const char *path, GError **error) {
+    struct stat file;
+    const bool is_stdout = path && strcmp(path, "-") == 0;
+    if (path && (is_stdout ? fstat(STDOUT_FILENO, &file) : stat(path, &file)) == 0 &&
+        input_reads_file(input, &file)) {
+        return error_set(error, ERROR_USAGE, "%s is both an input and an output",
+                         is_stdout ? "the file on stdout" : path);
+    }
+    return true;
+}
+
+bool feed_open(struct feed *feed, struct event_base *base, const struct options *options,
+               void (*on_readable)(void *data), void *data, GError **error) {
+    const struct input_options input = input_options_of(options);
+    *feed = (struct feed){.input = input_new(base, &input, on_readable, data, error)};
+    if (!feed->input ||
+        !check_output(feed->input, options->output.file ? options->output.file : "-", error) ||
+        !check_output(feed->input, options->output.stats_file, error)) {
+        return false;
+    }
+    const struct auth_options auth = {
+        .hosts = options->http.auth_hosts,
+        .user = options->http.user,
+        .headers = options->http.headers,
+        .quota_url = options->dynamic.quota_url,
+        .url_origin = input_fixed_origin(feed->input),
+    };
+    feed->auth = auth_new(&auth, error);
+    return feed->auth != NULL;
+}
+
+void feed_close(struct feed *feed) {
+    g_clear_pointer(&feed->auth, auth_free);
+    g_clear_pointer(&feed->input, input_free);
+}
+
+struct job *feed_next(struct feed *feed, GError **error) {
+    struct job *job = NULL;
+    const enum input_status status = feed->ended ? INPUT_END : input_next(feed->input, &job, error);
+    if (status != INPUT_JOB) {
+        feed->ended = status != INPUT_WAIT;
+        return NULL;
+    }
+    g_autoptr(GError) refusal = NULL;
+    const enum auth_answer answer = auth_check(feed->auth, job, &refusal);
+    if (answer == AUTH_AMBIGUOUS && !feed->started) {
+        g_propagate_error(error, g_steal_pointer(&refusal));
+        job_free(job);
+        feed->ended = true;
+        return NULL;
+    }
+    if (answer != AUTH_ALLOWED) {
+        job_reject(job, "%s", refusal->message);
+    }
+    return job;
+}

@@ -1,0 +1,21 @@
+/** The jobs of a run: its input as the options describe it, checked against --auth-host. */
+#pragma once
+
+#include "cli/options.h"
+#include "input/input.h"
+
+struct feed {
+    struct input *input;
+    struct auth *auth;
+    bool ended;
+    bool started; /**< Set it once a job has run: jobs for a second origin are then just invalid. */
+};
+
+/** Also refuses an output file that is an input. Fails with ERROR_USAGE; close it all the same. */
+bool feed_open(struct feed *feed, struct event_base *base, const struct options *options,
+               void (*on_readable)(void *data), void *data, GError **error);
+void feed_close(struct feed *feed);
+
+/** The next job, which the caller takes. NULL if none is at hand, it has `ended`, or on an error.
+ */
+struct job *feed_next(struct feed *feed, GError **error);

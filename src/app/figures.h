@@ -1,0 +1,21 @@
+/** The numbers of a limit, in JSON and in messages, the same way in every command. */
+#pragma once
+
+#include "limit/step.h"
+
+#include <jansson.h>
+
+/** Set `limit`, `remaining` and `reset_ms` (null if there is no limit), and a named `unit`. */
+void figures_set_summary(json_t *object, const struct summary *summary);
+
+/** Set a string, of which bytes that are not UTF-8 are replaced. */
+void figures_set_text(json_t *object, const char *name, const char *text);
+
+/** Print one line on stdout. Takes `value`. */
+void figures_print(json_t *value);
+
+/** Such as "41m12s, until 15:00:00". Free it with g_free. */
+char *figures_wait(usec wait);
+
+/** Why something waits, such as "quota spent". */
+const char *figures_cause(enum hold hold);

@@ -1,0 +1,196 @@
+/* The main command: run a list. */
+#include "app/commands.h"
+#include "app/dry_run.h"
+#include "app/engine.h"
+#include "app/feed.h"
+#include "app/halt.h"
+#include "app/signals.h"
+#include "output/results.h"
+
+#include <inttypes.h>
+#include <signal.h>
+
+/* Jobs kept at hand when the order of the input is the order of the run. */
+#define SHORT_READ_AHEAD 1024
+
+/* Jobs read in one turn of the loop, so that reading a long list delays no reply by much. */
+#define READ_SLICE 1024
+
+struct run {
+    struct event_base *base;
+    struct engine engine;
+    struct feed feed;
+    struct results *results;
+    struct halt halt;
+    int signals_seen;
+    bool has_read_ahead; /* All that was at hand at the start has been read. */
+    bool input_failed;
+    bool discards_results; /* Nothing ran, because the input as a whole is wrong. */
+};
+
+static int64_t read_ahead(const struct run *run) {
+    const int64_t most = run->engine.options->control.max_queue;
+    if (input_wants_read_ahead(run->feed.input) || dispatcher_is_starved(run->engine.dispatcher)) {
+        return most;
+    }
+    return MIN(most, MAX(SHORT_READ_AHEAD, 2 * run->engine.jobs));
+}
+
+static bool has_room_to_read(const struct run *run) {
+    return !run->feed.ended && !run->engine.stopped &&
+           dispatcher_queued(run->engine.dispatcher) < read_ahead(run);
+}
+
+static void note_input_error(struct run *run, const GError *error) {
+    if (run->engine.has_started) {
+        /* The jobs before it are sound, and some have run, so the rest do too. */
+        log_error(run->engine.console.log, "%s", error->message);
+        run->input_failed = true;
+    } else {
+        run->discards_results = true;
+        engine_fail(&run->engine, error);
+    }
+}
+
+/* Returns whether it stopped only to let other things happen. */
+static bool read_jobs(struct run *run) {
+    run->feed.started = run->engine.has_started;
+    for (int count = 0; count < READ_SLICE; count++) {
+        g_autoptr(GError) error = NULL;
+        struct job *job = has_room_to_read(run) ? feed_next(&run->feed, &error) : NULL;
+        if (error) {
+            note_input_error(run, error);
+        }
+        if (!job) {
+            return false;
+        }
+        stats_count_read(run->engine.stats);
+        dispatcher_add(run->engine.dispatcher, job);
+    }
+    return true;
+}
+
+static usec advance(void *data) {
+    struct run *run = data;
+    struct engine *engine = &run->engine;
+    const bool backed_up = results_backed_up(run->results);
+    const bool reading_on = !backed_up && read_jobs(run);
+    const bool was_waiting_for_input = !reading_on && has_room_to_read(run);
+    /* A file's priorities hold from its first job. */
+    run->has_read_ahead |= !reading_on;
+    dispatcher_hold(engine->dispatcher, backed_up || !run->has_read_ahead);
+
+    const bool is_full =
+        dispatcher_queued(engine->dispatcher) >= engine->options->control.max_queue;
+    const usec next = engine_advance(engine, !run->feed.ended && !is_full);
+    if ((run->feed.ended || engine->stopped) && engine_wind_down(engine) &&
+        results_finish(run->results)) {
+        event_base_loopbreak(run->base);
+    }
+    const bool can_read = !backed_up && !was_waiting_for_input && has_room_to_read(run);
+    /* Otherwise the next attempt to end brings the next turn soon enough. */
+    const bool runs_low = dispatcher_queued(engine->dispatcher) < read_ahead(run) / 2 + 1;
+    return reading_on || (can_read && runs_low) ? usec_now() : next;
+}
+
+static void on_finished(void *data, const struct result *result) {
+    struct run *run = data;
+    struct engine *engine = &run->engine;
+    const struct options_halt *halt = &engine->options->control.halt;
+    g_autoptr(GError) error = NULL;
+    if (!run->discards_results && !results_add(run->results, result, &error)) {
+        engine_fail(engine, error);
+    }
+    if (halt_count(&run->halt, halt, result->status) && !engine->stopped) {
+        log_error(engine->console.log, "--halt: %" PRId64 " of %" PRId64 " jobs went wrong; %s",
+                  run->halt.failures, run->halt.ended,
+                  halt->now ? "ending those that run" : "starting nothing more");
+        engine_stop(engine, "halt", EXIT_JOB_FAILED);
+        if (halt->now) {
+            exec_abort_all(engine->exec);
+        }
+    }
+}
+
+static bool is_complete(void *data) {
+    const struct run *run = data;
+    return input_is_complete(run->feed.input);
+}
+
+static void on_readable(void *data) {
+    const struct run *run = data;
+    pump_stir(run->engine.pump);
+}
+
+static void on_results_changed(const GError *error, void *data) {
+    struct run *run = data;
+    if (error) {
+        engine_fail(&run->engine, error);
+    }
+    if (error && error->code == ERROR_PIPE) {
+        /* Nobody will see what the running jobs give. */
+        exec_abort_all(run->engine.exec);
+    }
+    pump_stir(run->engine.pump);
+}
+
+static void on_signal(int number, bool from_terminal G_GNUC_UNUSED, void *data) {
+    struct run *run = data;
+    struct engine *engine = &run->engine;
+    engine_stop(engine, "signal", EXIT_SIGNALLED + number);
+    if (++run->signals_seen == 1) {
+        log_notice(engine->console.log,
+                   "stopping: nothing more starts; a second signal ends the jobs that are running");
+    } else {
+        exec_abort_all(engine->exec);
+        results_abandon(run->results);
+    }
+}
+
+static int final_status(const struct run *run) {
+    const struct engine *engine = &run->engine;
+    if (engine->stopped) {
+        return engine->status;
+    }
+    if (stats_results(engine->stats, STATUS_NOT_RUN) > 0) {
+        return EXIT_LATER;
+    }
+    return run->halt.failures > 0 || run->input_failed ? EXIT_JOB_FAILED : EXIT_DONE;
+}
+
+static int run_list(struct run *run, GError **error) {
+    static const int stopping[] = {SIGINT, SIGTERM, SIGHUP, 0};
+    struct engine *engine = &run->engine;
+    const struct options *options = engine->options;
+    const struct results_options output = {options->output.json, options->output.keep_order,
+                                           options->output.file, options->http.method};
+    if (!feed_open(&run->feed, run->base, options, on_readable, run, error) ||
+        !engine_start(engine, run->base, input_common_headers(run->feed.input), error)) {
+        return EXIT_USAGE;
+    }
+    run->results = results_new(engine->console.streams, engine->console.log, &output,
+                               on_results_changed, run, error);
+    struct signals *signals =
+        run->results ? signals_new(run->base, stopping, on_signal, run, error) : NULL;
+    if (!signals) {
+        return EXIT_USAGE;
+    }
+    pump_stir(engine->pump);
+    event_base_dispatch(run->base);
+    signals_free(signals);
+    return final_status(run);
+}
+
+int command_run(struct event_base *base, const struct options *options, GError **error) {
+    if (options->control.dry_run) {
+        return dry_run(base, options, error);
+    }
+    struct run run = {.base = base};
+    engine_init(&run.engine, base, options,
+                &(struct engine_owner){advance, on_finished, is_complete, &run});
+    const int status = run_list(&run, error);
+    g_clear_pointer(&run.results, results_free);
+    const int closed = engine_close(&run.engine, status);
+    feed_close(&run.feed);
+    return closed;
+}
