@@ -20,7 +20,7 @@
 
 /** Make room at `index`, and yield a pointer to it. Earlier pointers into the list die. */
 #define LIST_INSERT(list, index) \
-    ((list).items = list_open((list).items, (list).count++, (index), sizeof *(list).items), \
+    ((list).items = list_make_room((list).items, (list).count++, (index), sizeof *(list).items), \
      &(list).items[index])
 
 #define LIST_APPEND(list) \
@@ -29,8 +29,7 @@
 
 /** Remove `length` items from `index` on, keeping the order of the rest. */
 #define LIST_REMOVE(list, index, length) \
-    ((list).items = \
-         list_close((list).items, &(list).count, (index), (length), sizeof *(list).items))
+    ((list).items = list_cut((list).items, &(list).count, (index), (length), sizeof *(list).items))
 
 /** Remove each `item` for which `condition` holds. */
 #define LIST_REMOVE_IF(item, list, condition) \
@@ -46,5 +45,5 @@
 #define LIST_CLEAR(list) (g_free((list).items), (list).items = NULL, (list).count = 0)
 
 /* For the macros above. */
-void *list_open(void *items, uint32_t count, uint32_t index, size_t size);
-void *list_close(void *items, uint32_t *count, uint32_t index, uint32_t length, size_t size);
+void *list_make_room(void *items, uint32_t count, uint32_t index, size_t size);
+void *list_cut(void *items, uint32_t *count, uint32_t index, uint32_t length, size_t size);

@@ -18,3 +18,10 @@ load sources
     ((status == 1 && ${#lines[@]} == 2))
     [[ ${lines[0]} == "src/limit/x.c:3:"* ]]
 }
+
+# The linker would take the first from the archive and say nothing.
+@test "no two files define the same symbol" {
+    run -0 nm --defined-only --extern-only --just-symbols "$BUILD_DIR/libratelim.a"
+    run -0 uniq -d <(sort <<<"$output")
+    [[ -z $output ]]
+}
