@@ -13,6 +13,7 @@ libratelim_a_SOURCES =
 noinst_PROGRAMS =
 check_PROGRAMS =
 unit_tests =
+cli_tests =
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = README.md dev
@@ -26,9 +27,17 @@ include src/store/backend/files.am
 include src/sched/files.am
 include src/input/files.am
 include src/exec/files.am
+include src/exec/curl/files.am
 include src/output/files.am
+include src/output/journal/files.am
+include src/output/watch/files.am
+include src/output/report/files.am
 include src/cli/files.am
 include src/app/files.am
 include src/app/dispatch/files.am
+include src/app/wrap/files.am
+include src/app/serve/files.am
+include src/app/watch/files.am
+include src/app/report/files.am
 include tests/files.am
 include bench/files.am

@@ -13,7 +13,7 @@ AM_PROG_AR
 AC_SYS_LARGEFILE
 AC_SEARCH_LIBS([pow], [m])
 
-PKG_CHECK_MODULES([DEPS], [libcurl >= 7.85 jansson >= 2.13 libevent_core >= 2.1 glib-2.0 >= 2.68
+PKG_CHECK_MODULES([DEPS], [libcurl >= 7.85 jansson >= 2.13 libevent_core >= 2.1 libevent_extra glib-2.0 >= 2.68
                            sqlite3 >= 3.35 hiredis >= 0.14])
 PKG_CHECK_MODULES([HIREDIS_SSL], [hiredis_ssl openssl],
   [AC_DEFINE([HAVE_HIREDIS_SSL], [1], [hiredis can speak TLS])], [:])

@@ -13,3 +13,6 @@ struct console console_open(struct event_base *base, const struct options *optio
 
 /** Write what is left. `*error` gets a failure to, unless it is set already. */
 void console_close(struct console *console, GError **error);
+
+/** For what was printed with stdio, before the console closes stdout. */
+bool console_flush_stdio(GError **error);

@@ -29,7 +29,11 @@ static void on_start(void *data, const struct job *job, const struct hop *hop,
                      const struct attempt_callbacks *callbacks, void *attempt) {
     struct engine *engine = data;
     engine->has_started = true;
-    exec_start(engine->exec, job, hop, callbacks, attempt);
+    if (engine->owner.start) {
+        engine->owner.start(engine->owner.data, job, hop, callbacks, attempt);
+    } else {
+        exec_start(engine->exec, job, hop, callbacks, attempt);
+    }
 }
 
 static void on_finished(void *data, const struct result *result) {

@@ -15,6 +15,9 @@ struct engine_owner {
     pump_fn *advance;
     /** Each job's result, after it has been counted. */
     void (*finished)(void *data, const struct result *result);
+    /** Makes an attempt as exec_start() does; NULL leaves it to that. */
+    void (*start)(void *data, const struct job *job, const struct hop *hop,
+                  const struct attempt_callbacks *callbacks, void *attempt);
     /** Whether every job that there is has been added. */
     bool (*is_complete)(void *data);
     void *data;

@@ -11,7 +11,7 @@
  *   sched   which job goes next                app     the wiring, and a file for each command
  */
 #include "app/commands.h"
-#include "output/log.h"
+#include "app/console.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -23,6 +23,8 @@ static command_fn *const handlers[COMMAND_COUNT] = {
     [COMMAND_RUN] = command_run,       [COMMAND_WAIT] = command_wait,
     [COMMAND_TRY] = command_try,       [COMMAND_EXEC] = command_exec,
     [COMMAND_STATUS] = command_status, [COMMAND_RESET] = command_reset,
+    [COMMAND_WRAP] = command_wrap,     [COMMAND_SERVE] = command_serve,
+    [COMMAND_REPORT] = command_report,
 };
 
 /* A closed stream must not be taken by some other file, and using it must still fail. */
@@ -64,9 +66,8 @@ int main(int argc G_GNUC_UNUSED, char **argv) {
     if (options) {
         options_free(options);
     }
-    if (!error && (fflush(stdout) != 0 || ferror(stdout))) {
-        error_set(&error, errno == EPIPE ? ERROR_PIPE : ERROR_WRITE, "cannot write to stdout: %s",
-                  g_strerror(errno));
+    if (!error) {
+        console_flush_stdio(&error);
     }
     if (error && error->code != ERROR_PIPE) {
         log_directly(error->message);

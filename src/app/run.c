@@ -25,7 +25,7 @@ struct run {
     int signals_seen;
     bool has_read_ahead; /* All that was at hand at the start has been read. */
     bool input_failed;
-    bool discards_results; /* Nothing ran, because the input as a whole is wrong. */
+    bool discards_results; /* The reader has gone, or the input as a whole is wrong. */
 };
 
 static int64_t read_ahead(const struct run *run) {
@@ -129,6 +129,7 @@ static void on_results_changed(const GError *error, void *data) {
     }
     if (error && error->code == ERROR_PIPE) {
         /* Nobody will see what the running jobs give. */
+        run->discards_results = true;
         exec_abort_all(run->engine.exec);
     }
     pump_stir(run->engine.pump);
@@ -186,8 +187,10 @@ int command_run(struct event_base *base, const struct options *options, GError *
         return dry_run(base, options, error);
     }
     struct run run = {.base = base};
-    engine_init(&run.engine, base, options,
-                &(struct engine_owner){advance, on_finished, is_complete, &run});
+    engine_init(
+        &run.engine, base, options,
+        &(struct engine_owner){
+            .advance = advance, .finished = on_finished, .is_complete = is_complete, .data = &run});
     const int status = run_list(&run, error);
     g_clear_pointer(&run.results, results_free);
     const int closed = engine_close(&run.engine, status);

@@ -19,6 +19,7 @@ int command_try(struct event_base *base, const struct options *options, GError *
     const int status = grant_obtain(&grant, base, options, GRANT_TRY, error);
     if (status == EXIT_DONE || status == EXIT_LATER) {
         figures_print(decision_of(&grant.ticket.ask));
+        console_flush_stdio(error);
     }
     grant_close(&grant);
     return status;

@@ -15,6 +15,10 @@ enum purpose {
     FOR_HTTP = 1 << 7,     /**< Making requests. */
     FOR_JSON = 1 << 8,     /**< Printing either text or JSON. */
     FOR_LIST = 1 << 9,     /**< Running a list. Without this, no value is a template. */
+    FOR_MANY = 1 << 10,    /**< Seeing many jobs through: a list, or the calls of a script. */
+    FOR_OUTAGES = 1 << 11, /**< Outlasting a store that is down. */
+    FOR_WRAP = 1 << 12,
+    FOR_SERVE = 1 << 13,
 };
 
 /** Whether `-- COMMAND` may follow the options. */

@@ -17,11 +17,14 @@
 
 enum command {
     COMMAND_RUN,
+    COMMAND_WRAP,
     COMMAND_WAIT,
     COMMAND_TRY,
     COMMAND_EXEC,
     COMMAND_STATUS,
     COMMAND_RESET,
+    COMMAND_SERVE,
+    COMMAND_REPORT,
     COMMAND_COUNT,
 };
 
@@ -110,6 +113,7 @@ struct options_input {
     enum options_first_row first_row;
     const char *url;
     const char *shell;
+    bool no_builtin_curl;
     struct options_shard shard;
 };
 
@@ -158,10 +162,46 @@ struct options_control {
     bool dry_run;
 };
 
+struct options_pages {
+    bool follow_links; /**< --paginate */
+    const char *next_url;
+    const char *next_cursor; /**< Unchecked: "PARAM=PATH". */
+    int64_t max_pages;
+};
+
+struct options_resume {
+    const char *journal;
+    bool retry_failed;
+    usec refresh;
+};
+
+enum options_progress {
+    OPTIONS_PROGRESS_AUTO,
+    OPTIONS_PROGRESS_ALWAYS,
+    OPTIONS_PROGRESS_NEVER,
+};
+
+struct options_watch {
+    const char *events_file;
+    const char *on_limit;
+    const char *metrics; /**< Unchecked: a file, or HOST:PORT. */
+    enum options_progress progress;
+};
+
+struct options_serve {
+    const char *listen; /**< Unchecked: [HOST:]PORT. */
+    const char *key_header;
+    int64_t deny_status;
+    bool no_limit_headers;
+    int64_t max_keys;
+};
+
 struct options_output {
     bool keep_order;
     bool json;
     const char *file; /**< "-" is stdout, here and in `stats_file`. */
+    const char *save; /**< A template. */
+    const char *failed_file;
     const char *stats_file;
     usec stats_interval;
     bool quiet; /**< Never together with `verbose`. */
@@ -179,7 +219,12 @@ struct options {
     struct options_input input;
     struct options_http http;
     struct options_control control;
+    struct options_pages pages;
+    struct options_resume resume;
     struct options_output output;
+    struct options_watch watch;
+    struct options_serve serve;
+    const char **shims;
     const char *config_file; /**< As given with --config. */
 
     GPtrArray *memory; /**< Owns every string and list above. */

@@ -88,6 +88,7 @@ static void code_limit(struct coder *coder, struct limit *limit) {
     code_flag(coder, &limit->history);
     code_rule(coder, &meter->rule);
     code_scaled_time(coder, &meter->full_ns, 1000);
+    code_time(coder, &meter->opened_at);
     code_scaled_time(coder, &meter->spaced_ns, 1000);
     usec previous = coder->time;
     meter->logged = 0;

@@ -90,7 +90,9 @@ static usec bucket_ready_at(const struct meter *meter, amount wanted, usec now) 
         return MAX(from_ns(meter->full_ns), now + rule_span(rule)) +
                rule_time_for(rule, wanted - rule->burst);
     }
-    return from_ns(meter->full_ns - refill_ns(rule, rule->burst - wanted));
+    const usec ready = from_ns(meter->full_ns - refill_ns(rule, rule->burst - wanted));
+    /* The margin delays the refill, but not what is left of a full bucket. */
+    return ready <= meter->opened_at + 1 ? now : ready;
 }
 
 static usec spacing_ready_at(const struct meter *meter, amount reserved, amount cost, usec now) {
@@ -163,6 +165,9 @@ void meter_settle(struct meter *meter, amount cost, usec at) {
         log_add(meter, cost, at);
     } else if (keeps_bucket(rule)) {
         const int64_t latest_ns = (at + rule->margin) * NS_PER_USEC;
+        if (meter->full_ns <= at * NS_PER_USEC) {
+            meter->opened_at = at + rule->margin;
+        }
         const int64_t limit_ns = latest_ns + DURATION_MAX * NS_PER_USEC;
         meter->full_ns = MIN(MAX(meter->full_ns, latest_ns) + refill_ns(rule, cost), limit_ns);
     }

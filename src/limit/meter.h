@@ -19,6 +19,7 @@ struct spend {
 struct meter {
     struct rule rule;
     int64_t full_ns;        /**< When the bucket is full again, by arrivals. */
+    usec opened_at;         /**< When the refill began, after the bucket was last surely full. */
     int64_t spaced_ns;      /**< When a whole burst may start again, by starts. */
     LIST(struct spend) log; /**< Oldest first; a few hundred at most, whatever the rule's count. */
     amount logged;          /**< The sum of `log`. */

@@ -10,6 +10,9 @@ typedef uint64_t scope_id;
 /** A hash of a URL's first path segment, by which its resource is guessed. 0 is none. */
 typedef uint32_t segment_id;
 
+/** A resource with this many is its origin's general one, where "search" has just one. */
+#define SEGMENTS_OF_A_DEFAULT 2
+
 /** The declared limits and slots, which all of a key's requests share. */
 #define SCOPE_DECLARED ((scope_id)0)
 

@@ -208,15 +208,20 @@ static void deny(const struct step *step, struct ask *ask, struct waiter *asker,
     }
 }
 
+/* A resource that several segments have spent is taken to be that of new ones too. */
 static bool find_resource(struct ask *ask) {
+    const struct origin *found = NULL;
     LIST_EACH (origin, ask->key->ledger->origins) {
         if (scope_origin(origin->scope) == ask->demand.scope &&
-            origin_has_segment(origin, ask->segment)) {
-            g_strlcpy(ask->resource, origin->resource, sizeof ask->resource);
-            return true;
+            (origin_has_segment(origin, ask->segment) ||
+             (!found && origin->segments.count >= SEGMENTS_OF_A_DEFAULT))) {
+            found = origin;
         }
     }
-    return false;
+    if (found) {
+        g_strlcpy(ask->resource, found->resource, sizeof ask->resource);
+    }
+    return found != NULL;
 }
 
 /* Whether waiting would do the ask no good. */

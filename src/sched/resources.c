@@ -6,8 +6,10 @@
 
 #include <string.h>
 
-/* An origin with more segments than this has ids there, and new ones go with the latest. */
-#define SEGMENTS_MAX 24
+#define SEGMENTS_MAX 32
+
+/* With this many segments of one resource, an origin has ids there: new ones are no different. */
+#define SEGMENTS_OF_IDS 6
 
 #define ORIGINS_MAX 4096
 
@@ -18,6 +20,8 @@ struct route {
 
 struct routes {
     LIST(struct route) list;
+    char default_resource[ANNOUNCEMENT_NAME_SIZE]; /* The one with the most segments. */
+    int default_segments;
 };
 
 struct resources {
@@ -62,6 +66,14 @@ static struct route *find_route(const struct routes *routes, segment_id segment)
     return NULL;
 }
 
+static int count_segments(const struct routes *routes, const char *resource) {
+    int count = 0;
+    LIST_EACH (route, routes->list) {
+        count += strcmp(route->resource, resource) == 0;
+    }
+    return count;
+}
+
 void resources_learn(struct resources *resources, const char *origin, segment_id segment,
                      const char *resource) {
     struct routes *routes = routes_of(resources, origin);
@@ -76,8 +88,8 @@ void resources_learn(struct resources *resources, const char *origin, segment_id
         g_hash_table_insert(resources->origins, g_strdup(origin), routes);
     }
     struct route *route = find_route(routes, segment);
-    if (route && !*resource) {
-        /* An error page from a proxy in between does not move a segment. */
+    /* An error page from a proxy in between does not move a segment. */
+    if (route && (!*resource || strcmp(route->resource, resource) == 0)) {
         return;
     }
     if (!route) {
@@ -86,18 +98,28 @@ void resources_learn(struct resources *resources, const char *origin, segment_id
     }
     route->segment = segment;
     g_strlcpy(route->resource, resource, sizeof route->resource);
+    const int segments = count_segments(routes, route->resource);
+    if (segments > routes->default_segments) {
+        routes->default_segments = segments;
+        g_strlcpy(routes->default_resource, resource, sizeof routes->default_resource);
+    }
 }
 
 bool resources_are_named(const struct resources *resources, const char *origin) {
     return routes_of(resources, origin) != NULL;
 }
 
-const char *resources_find(const struct resources *resources, const char *origin,
-                           segment_id segment) {
+struct resource_guess resources_guess(const struct resources *resources, const char *origin,
+                                      segment_id segment) {
     const struct routes *routes = routes_of(resources, origin);
-    const struct route *route = routes ? find_route(routes, segment) : NULL;
-    if (!route && routes && routes->list.count == SEGMENTS_MAX) {
-        route = &routes->list.items[SEGMENTS_MAX - 1];
+    if (!routes) {
+        return (struct resource_guess){"", false};
     }
-    return route ? route->resource : NULL;
+    const struct route *route = find_route(routes, segment);
+    if (route) {
+        return (struct resource_guess){route->resource, true};
+    }
+    const bool has_default = routes->default_segments >= SEGMENTS_OF_A_DEFAULT;
+    return (struct resource_guess){has_default ? routes->default_resource : "",
+                                   routes->default_segments >= SEGMENTS_OF_IDS};
 }

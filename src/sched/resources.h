@@ -19,7 +19,10 @@ void resources_learn(struct resources *resources, const char *origin, segment_id
 /** Whether the origin names its resources at all. */
 bool resources_are_named(const struct resources *resources, const char *origin);
 
-/** NULL if it is not known, and empty for a segment whose replies name none. Valid until the next
- * change. */
-const char *resources_find(const struct resources *resources, const char *origin,
-                           segment_id segment);
+struct resource_guess {
+    const char *name; /**< Empty for none. Valid until the next change. */
+    bool is_sure;     /**< Otherwise a request there should go alone, to find out. */
+};
+
+struct resource_guess resources_guess(const struct resources *resources, const char *origin,
+                                      segment_id segment);

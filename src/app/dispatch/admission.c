@@ -101,7 +101,7 @@ static void ask_for(struct task *task, usec now) {
     struct dispatcher *dispatcher = task->dispatcher;
     const struct lane *lane = task->pick.lane;
     const segment_id segment = task_segment(task->job, task->hop);
-    const bool is_placed = resources_find(dispatcher->resources, lane->origin, segment) != NULL;
+    const bool is_placed = resources_guess(dispatcher->resources, lane->origin, segment).is_sure;
     const bool is_new_ground =
         !is_placed && resources_are_named(dispatcher->resources, lane->origin);
     task->ticket = (struct ticket){

@@ -92,12 +92,10 @@ struct lane *task_lane(struct dispatcher *dispatcher, const struct job *job,
     g_autofree char *host = hop && dispatcher->options.per_host ? url_origin_host(origin) : NULL;
     key = host ? host : key;
     const char *resource =
-        resources_are_named(dispatcher->resources, origin)
-            ? resources_find(dispatcher->resources, origin, task_segment(job, hop))
-            : NULL;
+        resources_guess(dispatcher->resources, origin, task_segment(job, hop)).name;
     /* While nothing is known of an origin, one request goes first. */
-    const bool is_known = (resource && *resource) || gate_has_rate(dispatcher->gate, key);
-    return queue_lane(dispatcher->queue, key, origin, resource ? resource : "", is_known ? 0 : 1);
+    const bool is_known = *resource || gate_has_rate(dispatcher->gate, key);
+    return queue_lane(dispatcher->queue, key, origin, resource, is_known ? 0 : 1);
 }
 
 void task_tell(const struct dispatcher *dispatcher, struct happening happening) {
