@@ -40,6 +40,8 @@ struct book_terms declared_terms(const struct options *options) {
         .rules_for = limits->rates_for->len > 0 ? rules_by_key(limits->rates_for) : NULL,
     };
     terms.key.slots = limits->slots;
+    /* Anyone can make up keys for a server, and they must not pile up in the store. */
+    terms.key.linger = options->command == COMMAND_SERVE ? USEC_MINUTE : 0;
     if (options->dynamic.quota_url || options->dynamic.quota_cmd) {
         terms.key.poll_interval = options->dynamic.quota_interval;
     }

@@ -73,6 +73,7 @@ struct terms {
     size_t rule_count;
     int64_t slots;
     struct reserve reserve;
+    usec linger;        /**< How long a store keeps the ledger once it is idle; 0 for a day. */
     usec poll_interval; /**< 0 unless the client can poll a quota source for this ledger. */
 };
 

@@ -33,6 +33,9 @@ struct gate {
     usec retry_at;
 };
 
+/* Call a hook, if it is set. */
+#define TELL(whom, hook, ...) ((whom).hook ? (whom).hook(__VA_ARGS__) : (void)0)
+
 static struct account *account_of(struct report *report) {
     return (struct account *)((char *)report - offsetof(struct account, report));
 }
@@ -92,15 +95,16 @@ static void fill_batch(struct gate *gate, usec now) {
 static void pass_on_findings(struct gate *gate, const struct report *report) {
     if (report->foreign.count > 0 && !gate->told_of_foreign_rule && report->terms->rule_count > 0) {
         gate->told_of_foreign_rule = true;
-        gate->observer.foreign_rule(gate->observer.data, &report->foreign);
+        TELL(gate->observer, foreign_rule, gate->observer.data, &report->foreign);
     }
     if (report->source_woken || (report->woken && report->key)) {
-        gate->client.woken(gate->client.data, report->source_woken ? NULL : report->key, false);
+        TELL(gate->client, woken, gate->client.data, report->source_woken ? NULL : report->key,
+             false);
     } else if (report->woken) {
-        gate->client.woken(gate->client.data, NULL, true);
+        TELL(gate->client, woken, gate->client.data, NULL, true);
     }
     if (report->poll != POLL_NONE) {
-        gate->observer.poll(gate->observer.data, report->poll);
+        TELL(gate->observer, poll, gate->observer.data, report->poll);
     }
 }
 
@@ -123,7 +127,7 @@ static void finish_batch(struct gate *gate, bool delivered) {
     for (guint i = 0; i < reports->len; i++) {
         struct report *report = reports->pdata[i];
         for (uint32_t n = 0; delivered && n < report->lessons.count; n++) {
-            gate->observer.learned(gate->observer.data, &report->lessons.items[n]);
+            TELL(gate->observer, learned, gate->observer.data, &report->lessons.items[n]);
         }
         book_end_report(&gate->book, account_of(report), delivered, now);
     }
@@ -140,14 +144,14 @@ static void finish_batch(struct gate *gate, bool delivered) {
     gate->busy = false;
     if (gate->rung) {
         gate->rung = false;
-        gate->client.woken(gate->client.data, NULL, false);
+        TELL(gate->client, woken, gate->client.data, NULL, false);
     }
 }
 
 static void set_health(struct gate *gate, enum gate_health health, const GError *error) {
     if (health != gate->health) {
         gate->health = health;
-        gate->observer.health_changed(gate->observer.data, health, error);
+        TELL(gate->observer, health_changed, gate->observer.data, health, error);
     }
 }
 
@@ -172,7 +176,7 @@ static void on_done(const GError *error, void *data) {
         if (!error) {
             set_health(gate, GATE_UP, NULL);
             book_note_all(&gate->book, gate->options.clock());
-            gate->client.woken(gate->client.data, NULL, false);
+            TELL(gate->client, woken, gate->client.data, NULL, false);
         }
     } else if (error && gate->health == GATE_DOWN && gate->options.outage == GATE_OUTAGE_ALLOW) {
         gate->store->ops->run_alone(gate->store, &gate->batch);
@@ -185,16 +189,16 @@ static void on_done(const GError *error, void *data) {
         }
         finish_batch(gate, !error);
     }
-    gate->observer.stirred(gate->observer.data);
+    TELL(gate->observer, stirred, gate->observer.data);
 }
 
 static void on_bell(void *data) {
     struct gate *gate = data;
     gate->rung = gate->busy;
     if (!gate->busy) {
-        gate->client.woken(gate->client.data, NULL, false);
+        TELL(gate->client, woken, gate->client.data, NULL, false);
     }
-    gate->observer.stirred(gate->observer.data);
+    TELL(gate->observer, stirred, gate->observer.data);
 }
 
 static bool can_count(const struct gate *gate) {

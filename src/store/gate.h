@@ -41,7 +41,7 @@ struct gate_client {
     void *data;
 };
 
-/** Whoever made the gate. */
+/** Whoever made the gate. Any hook may be NULL, as may the client's `woken`. */
 struct gate_observer {
     /** It is this process's turn to ask the quota source, and then to call gate_polled(). */
     void (*poll)(void *data, enum poll_need need);

@@ -2,7 +2,7 @@
 
 #include "limit/recovery.h"
 
-/* How long an idle ledger is kept: its limit for `wait` and `try`, its history for a new limit. */
+/* An idle ledger still has its limit for `wait` and `try`, and its history for a new limit. */
 #define LINGER USEC_DAY
 
 /* A mended ledger must not look old to a client that saw later writes than the mender did. */
@@ -104,7 +104,7 @@ static GBytes *encode(struct replica *replica, const struct step_clock *clock) {
     const usec now = clock->timing.now;
     const usec idle_at = MAX(ledger_idle_at(&replica->ledger), now);
     replica->edition.time = now;
-    replica->edition.expires_at = idle_at + LINGER;
+    replica->edition.expires_at = idle_at + (replica->linger > 0 ? replica->linger : LINGER);
     replica->idle_at = idle_at - clock->early_offset;
     return codec_encode(&replica->ledger, &replica->edition);
 }

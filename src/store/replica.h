@@ -14,6 +14,8 @@ struct replica {
     struct edition edition; /**< Of `ledger`. */
     bool mended;            /**< `ledger` differs from `cell.seen`, and has to be written. */
 
+    usec linger; /**< As in the terms. */
+
     GBytes *known;     /**< The latest good version, or NULL. */
     usec known_offset; /**< The backend's clock less ours, when that was seen. */
     bool doubtful;     /**< The backend may lack part of `known`, whatever its revision says. */

@@ -132,6 +132,7 @@ static bool run(struct store *store, const struct batch *batch) {
     for (guint i = 0; i < batch->reports->len; i++) {
         const struct report *report = batch->reports->pdata[i];
         struct replica *replica = replica_for(shared, report->key);
+        replica->linger = report->terms->linger;
         g_clear_pointer(&replica->cell.next, g_bytes_unref);
         g_ptr_array_add(shared->cells, &replica->cell);
     }

@@ -22,12 +22,12 @@ with_clock() {
 
 @test "keys are stored under a hash" {
     exits 0 ratelim try --id a -r 1/h --key ann@example.com
-    lacks ann@example.com "$XDG_STATE_HOME"/ratelim/*
+    lacks ann@example.com "$XDG_STATE_HOME"/ratelim/*/state.*
 }
 
 @test "a damaged file gets an error, not a fresh burst" {
     exits 0 ratelim try --id a -r 1/h
-    for file in "$XDG_STATE_HOME"/ratelim/*; do
+    for file in "$XDG_STATE_HOME"/ratelim/*/state.*; do
         seq 2000 >"$file"
     done
     ratelim try --id a -r 1/h >out 2>err && fail "granted"

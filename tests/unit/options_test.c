@@ -198,7 +198,8 @@ static void test_help(void) {
         const char *name = commands[command].name;
         g_autofree char *line = g_strconcat(name ? name : "", " --help", NULL);
         struct options *options = parse(line, "a broken file", NULL);
-        g_assert_true(!strstr(options->answer, "--jobs") == (command != COMMAND_RUN));
+        g_assert_true(!strstr(options->answer, "--jobs") ==
+                      (command != COMMAND_RUN && command != COMMAND_WRAP));
         g_auto(GStrv) lines = g_strsplit(options->answer, "\n", 0);
         for (char **text = lines; *text; text++) {
             g_assert_cmpuint(strlen(*text), <=, 80);

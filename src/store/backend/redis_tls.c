@@ -66,7 +66,7 @@ bool redis_tls_check(const void *session, GError **error) {
 
 struct redis_tls *redis_tls_new(const char *host G_GNUC_UNUSED, GError **error) {
     error_set(error, ERROR_USAGE,
-              "--redis: this build cannot use rediss://; install hiredis 1.0 or later with "
+              "--redis: this build has no TLS for rediss://; install hiredis 1.0 or later with "
               "hiredis_ssl (Debian 13: libhiredis-dev and libssl-dev) and build ratelim again");
     return NULL;
 }

@@ -1,0 +1,167 @@
+#include "remote.h"
+
+#include <string.h>
+
+#define TIMEOUT USEC_SECOND
+
+struct remote {
+    const struct scenario *scenario;
+    GHashTable *cells; /* Names to GBytes. */
+    GPtrArray *links;
+    int generation;
+};
+
+struct link {
+    struct backend backend;
+    struct remote *remote;
+    struct process *process;
+    int generation; /* Of the server that last answered. */
+    uint64_t client;
+    backend_bell_fn *bell;
+    void *bell_data;
+
+    struct swap *swap;
+    backend_done_fn *done;
+    void *data;
+    GPtrArray *found; /* The cells' values, on their way back after a conflict. */
+    bool restarted;
+};
+
+static usec one_way(const struct remote *remote) {
+    return world_pick(remote->scenario->store_delay / 2, remote->scenario->store_delay);
+}
+
+static void ring(const struct link *link) {
+    if (link->bell) {
+        world_after(one_way(link->remote), link->process, link->bell, link->bell_data);
+    }
+}
+
+static void time_out(void *data) {
+    const struct link *link = data;
+    g_autoptr(GError) error = g_error_new(ERROR_DOMAIN, ERROR_STORE, "no answer");
+    link->done(error, link->data);
+}
+
+static void receive_reply(void *data) {
+    struct link *link = data;
+    for (guint i = 0; !link->swap->committed && i < link->found->len; i++) {
+        GBytes *value = link->found->pdata[i];
+        g_bytes_unref(link->swap->cells[i]->seen);
+        link->swap->cells[i]->seen =
+            value ? g_bytes_new(g_bytes_get_data(value, NULL), g_bytes_get_size(value)) : NULL;
+    }
+    link->swap->restarted = link->restarted;
+    link->restarted = false;
+    link->done(NULL, link->data);
+}
+
+static bool is_same_version(GBytes *a, GBytes *b) {
+    return a && b
+               ? memcmp(g_bytes_get_data(a, NULL), g_bytes_get_data(b, NULL), CELL_STAMP_SIZE) == 0
+               : a == b;
+}
+
+static void commit(struct remote *remote, const struct swap *swap) {
+    for (size_t i = 0; i < swap->cell_count; i++) {
+        if (swap->cells[i]->next) {
+            g_hash_table_insert(remote->cells, g_strdup(swap->cells[i]->name),
+                                g_bytes_ref(swap->cells[i]->next));
+        }
+    }
+    for (size_t i = 0; i < swap->ring_count; i++) {
+        for (guint n = 0; n < remote->links->len; n++) {
+            const struct link *other = remote->links->pdata[n];
+            if (other->client == swap->rings[i]) {
+                ring(other);
+            }
+        }
+    }
+}
+
+static void receive_swap(void *data) {
+    struct link *link = data;
+    struct remote *remote = link->remote;
+    struct swap *swap = link->swap;
+    swap->time = WORLD_EPOCH + world_now();
+    swap->committed = true;
+    link->restarted |= link->generation != remote->generation;
+    link->generation = remote->generation;
+    g_ptr_array_set_size(link->found, 0);
+    for (size_t i = 0; i < swap->cell_count; i++) {
+        GBytes *value = g_hash_table_lookup(remote->cells, swap->cells[i]->name);
+        swap->committed &= is_same_version(value, swap->cells[i]->seen);
+        g_ptr_array_add(link->found, value ? g_bytes_ref(value) : NULL);
+    }
+    if (swap->committed) {
+        commit(remote, swap);
+    }
+    const bool lost = world_chance(remote->scenario->loss_share);
+    world_after(lost ? TIMEOUT : one_way(remote), link->process, lost ? time_out : receive_reply,
+                link);
+}
+
+static void send_swap(struct backend *backend, struct swap *swap, backend_done_fn *done,
+                      void *data) {
+    struct link *link = (struct link *)backend;
+    link->swap = swap;
+    link->done = done;
+    link->data = data;
+    if (world_chance(link->remote->scenario->loss_share)) {
+        world_after(TIMEOUT, link->process, time_out, link);
+    } else {
+        world_after(one_way(link->remote), NULL, receive_swap, link);
+    }
+}
+
+static void listen_for(struct backend *backend, uint64_t client, backend_bell_fn *bell,
+                       void *data) {
+    struct link *link = (struct link *)backend;
+    link->client = client;
+    link->bell = bell;
+    link->bell_data = data;
+}
+
+static void free_link(struct backend *backend) {
+    g_ptr_array_unref(((struct link *)backend)->found);
+}
+
+struct backend *remote_connect(struct remote *remote, struct process *process) {
+    static const struct backend_ops ops = {
+        .swap = send_swap, .listen = listen_for, .free = free_link};
+    struct link *link = world_allocate(sizeof *link);
+    *link = (struct link){
+        .backend.ops = &ops,
+        .remote = remote,
+        .process = process,
+        .generation = remote->generation,
+        .found = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
+    };
+    g_ptr_array_add(remote->links, link);
+    return &link->backend;
+}
+
+void remote_wipe(struct remote *remote, bool restart) {
+    g_hash_table_remove_all(remote->cells);
+    remote->generation += restart;
+    for (guint i = 0; restart && i < remote->links->len; i++) {
+        ring(remote->links->pdata[i]);
+    }
+}
+
+struct remote *remote_new(const struct scenario *scenario) {
+    struct remote *remote = g_new(struct remote, 1);
+    *remote = (struct remote){
+        .scenario = scenario,
+        .cells =
+            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref),
+        .links = g_ptr_array_new(),
+    };
+    return remote;
+}
+
+void remote_free(struct remote *remote) {
+    g_hash_table_unref(remote->cells);
+    g_ptr_array_unref(remote->links);
+    g_free(remote);
+}

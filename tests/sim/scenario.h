@@ -1,0 +1,44 @@
+/** What one simulated run is like, drawn from its seed. */
+#pragma once
+
+#include "limit/rule.h"
+
+#define SCENARIO_CLIENTS_MAX 8
+#define SCENARIO_RULES_MAX 2
+
+/** Faults that a test plants in the clients, to see the checker catch them. */
+enum planted_fault {
+    PLANTED_NOTHING,
+    PLANTED_DATED_AT_DISPATCH,
+    PLANTED_LOST_SETTLEMENT,
+    PLANTED_DATED_AT_REPLY,
+};
+
+struct scenario {
+    struct rule rules[SCENARIO_RULES_MAX];
+    size_t rule_count;
+    struct rule total; /**< Its count is 0 if there is none. */
+    int64_t slots;
+    int keys; /**< 0 for a run without keys. */
+    int clients;
+    int jobs_each;
+    int largest_cost;
+    int64_t width; /**< -j */
+
+    bool shared;
+    usec store_delay;   /**< Each way, at most. */
+    usec request_delay; /**< From a launch to the arrival, at most. */
+    usec reply_delay;   /**< From there to the reply, at most. */
+
+    /* With none of these, quota must not sit idle. */
+    double failure_share; /**< Of attempts. */
+    double loss_share;    /**< Of the store's requests, and of its replies. */
+    bool crashes;
+    bool wipes; /**< The store loses everything once: by a restart, or silently. */
+    enum planted_fault planted;
+};
+
+/** The world must have begun. */
+struct scenario scenario_draw(void);
+
+bool scenario_is_calm(const struct scenario *scenario);

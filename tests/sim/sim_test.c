@@ -1,0 +1,101 @@
+/*
+ * Whole runs in simulated time, judged by what the server saw.
+ * `-m thorough` tries 10,000 seeds, and SIM_SEED=N just that one.
+ */
+#include "client.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define QUICK_SEEDS 300
+#define THOROUGH_SEEDS 10000
+
+struct cast {
+    struct scenario scenario;
+    struct remote *remote;
+    struct client clients[SCENARIO_CLIENTS_MAX];
+};
+
+static void crash(void *data) {
+    struct client *client = data;
+    client->process.dead = true;
+}
+
+/* The promise holds while a process that saw the state runs, so wait until they all have. */
+static void wipe(void *data) {
+    struct cast *cast = data;
+    for (int i = 0; i < cast->scenario.clients; i++) {
+        if (cast->clients[i].attempts == 0) {
+            world_after(USEC_SECOND, NULL, wipe, cast);
+            return;
+        }
+    }
+    remote_wipe(cast->remote, world_chance(0.5));
+}
+
+/* What went wrong, or NULL. */
+static char *simulate(uint32_t seed, enum planted_fault planted) {
+    world_begin(seed);
+    struct cast cast = {.scenario = scenario_draw()};
+    const struct scenario *scenario = &cast.scenario;
+    cast.scenario.planted = planted;
+    cast.remote = remote_new(scenario);
+    struct checker *checker = checker_new(scenario);
+    for (int i = 0; i < scenario->clients; i++) {
+        client_init(&cast.clients[i], (uint64_t)i + 1, scenario, checker, cast.remote);
+    }
+    if (scenario->crashes) {
+        world_after(world_pick(2 * USEC_MS, 5 * USEC_SECOND), NULL, crash, &cast.clients[0]);
+    }
+    if (scenario->wipes) {
+        world_after(world_pick(1, 5 * USEC_SECOND), NULL, wipe, &cast);
+    }
+    world_run(USEC_HOUR);
+
+    char *fault = checker_judge(checker);
+    for (int i = 0; i < scenario->clients; i++) {
+        if (!fault && !client_is_done(&cast.clients[i]) && !(scenario->crashes && i == 0)) {
+            fault = g_strdup_printf("a job of client %d did not get exactly one result", i);
+        }
+        client_clear(&cast.clients[i]);
+    }
+    checker_free(checker);
+    remote_free(cast.remote);
+    world_end();
+    return fault;
+}
+
+static void test_seeds(void) {
+    const char *only = g_getenv("SIM_SEED");
+    const uint32_t first = only ? (uint32_t)strtoul(only, NULL, 10) : 1;
+    const uint32_t count = only ? 1 : g_test_thorough() ? THOROUGH_SEEDS : QUICK_SEEDS;
+    for (uint32_t seed = first; seed < first + count; seed++) {
+        g_autofree char *fault = simulate(seed, PLANTED_NOTHING);
+        if (fault) {
+            g_test_message("SIM_SEED=%u: %s", seed, fault);
+            g_test_fail();
+        }
+    }
+}
+
+static void assert_caught(enum planted_fault planted, const char *verdict) {
+    int caught = 0;
+    for (uint32_t seed = 1; seed <= 30; seed++) {
+        g_autofree char *fault = simulate(seed, planted);
+        caught += fault && strstr(fault, verdict);
+    }
+    g_assert_cmpint(caught, >=, 3);
+}
+
+static void test_planted_faults(void) {
+    assert_caught(PLANTED_DATED_AT_DISPATCH, "over the limit");
+    assert_caught(PLANTED_LOST_SETTLEMENT, "over the limit");
+    assert_caught(PLANTED_DATED_AT_REPLY, "sat idle");
+}
+
+int main(int argc, char **argv) {
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/sim/seeds", test_seeds);
+    g_test_add_func("/sim/planted-faults", test_planted_faults);
+    return g_test_run();
+}
