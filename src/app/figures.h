@@ -8,6 +8,12 @@
 /** Set `limit`, `remaining` and `reset_ms` (null if there is no limit), and a named `unit`. */
 void figures_set_summary(json_t *object, const struct summary *summary);
 
+/** Append the line of JSON that tells how an `instant` ask was answered. */
+void figures_append_decision(GString *out, const struct ask *ask, usec now);
+
+/** Append an amount, which is not negative, as a decimal number. */
+void figures_append_amount(GString *out, amount quantity);
+
 /** Set a string, of which bytes that are not UTF-8 are replaced. */
 void figures_set_text(json_t *object, const char *name, const char *text);
 
