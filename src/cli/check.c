@@ -143,11 +143,32 @@ static bool check_store(const struct options *options, GError **error) {
            error_set(error, ERROR_USAGE, "there is no home folder for the state; give --state-dir");
 }
 
+static bool check_serve(const struct options *options, const GArray *settings, GError **error) {
+    if (options->command != COMMAND_SERVE) {
+        return true;
+    }
+    /* A proxy would take any lower status for consent, or pass it on as a redirect. */
+    if (options->serve.deny_status < 400 || options->serve.deny_status > 599) {
+        return settings_fail(settings_find(settings, "deny-status"),
+                             "give a status from 400 to 599", error);
+    }
+    g_autoptr(GPtrArray) rules = all_rules(&options->limits);
+    for (guint i = 0; i < rules->len; i++) {
+        const struct rule *rule = rules->pdata[i];
+        const struct setting *cost = settings_find(settings, "cost");
+        if (cost && cost_get(&options->limits.cost, rule->unit) > rule_capacity(rule)) {
+            return settings_fail(cost, "more than a whole limit, so no check could pass", error);
+        }
+    }
+    return true;
+}
+
 bool check_options(struct options *options, const GArray *settings, GError **error) {
     struct cost units = {0};
     options->control.max_wait_given = settings_find(settings, "max-wait") != NULL;
     return check_needs(settings, error) && check_templates(options, settings, error) &&
            finish_rules(&options->limits, settings, &units, error) &&
            finish_costs(options, &units, error) && finish_priority(options, settings, error) &&
-           finish_url(&options->input, settings, error) && check_store(options, error);
+           finish_url(&options->input, settings, error) && check_store(options, error) &&
+           check_serve(options, settings, error);
 }

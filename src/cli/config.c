@@ -150,6 +150,18 @@ void config_free(struct config *config) {
     g_free(config);
 }
 
+GPtrArray *config_profiles(const struct config *config) {
+    GPtrArray *names = g_ptr_array_new();
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < config->entries->len; i++) {
+        char *name = (char *)g_array_index(config->entries, struct entry, i).profile;
+        if (name && g_hash_table_add(seen, name)) {
+            g_ptr_array_add(names, name);
+        }
+    }
+    return names;
+}
+
 bool config_select(const struct config *config, const char *id, enum command command,
                    GArray *settings, GError **error) {
     const struct entry *near_miss = NULL;

@@ -12,6 +12,9 @@ struct config;
 struct config *config_read(const char *path, const char *home, GPtrArray *memory, GError **error);
 void config_free(struct config *config);
 
+/** The names of the profiles that set anything, each once. Only the array is the caller's. */
+GPtrArray *config_profiles(const struct config *config);
+
 /**
  * Add to `settings` those of the profile `id` that `command` takes. A NULL `id` selects the lines
  * above the first section. Fails if a profile differs from `id` only in letter case.

@@ -4,6 +4,7 @@
 #include "cli/arguments.h"
 #include "cli/check.h"
 #include "cli/config.h"
+#include "cli/route.h"
 
 #include <pwd.h>
 #include <unistd.h>
@@ -62,6 +63,63 @@ static const char *find_config(char **environment, const GArray *settings, GPtrA
     return path && access(path, F_OK) == 0 ? path : NULL;
 }
 
+static struct options *new_options(void) {
+    struct options *options = g_new(struct options, 1);
+    *options = (struct options){
+        .limits = {.rates = g_array_new(FALSE, FALSE, sizeof(struct rule)),
+                   .total_rates = g_array_new(FALSE, FALSE, sizeof(struct rule)),
+                   .rates_for = g_array_new(FALSE, FALSE, sizeof(struct options_key_rule)),
+                   .settlements = g_array_new(FALSE, FALSE, sizeof(struct settlement)),
+                   .margin = RULE_MARGIN_AUTO,
+                   .cost = COST_DEFAULT},
+        .input.first_row = OPTIONS_FIRST_ROW_UNSAID,
+        .memory = g_ptr_array_new_with_free_func(g_free),
+    };
+    return options;
+}
+
+static bool finish(struct options *options, GArray *settings, const char *id, char **environment,
+                   GError **error) {
+    if (!settings_apply(settings, options, error)) {
+        return false;
+    }
+    struct options_sharing *sharing = &options->sharing;
+    sharing->id = id;
+    if (!sharing->state_dir) {
+        sharing->state_dir =
+            xdg_path(environment, "XDG_STATE_HOME", ".local/state", "ratelim", options->memory);
+    }
+    return check_options(options, settings, error);
+}
+
+static void free_profile(void *profile) {
+    options_free(profile);
+}
+
+/* `common` is all that is set outside the profiles. */
+static bool read_profiles(const struct config *config, GArray *common, char **environment,
+                          struct options *options, GError **error) {
+    g_autoptr(GPtrArray) names = config_profiles(config);
+    for (guint i = 0; i < names->len; i++) {
+        const char *name = names->pdata[i];
+        g_autoptr(GArray) settings = g_array_copy(common);
+        if (!config_select(config, name, COMMAND_SERVE, settings, error)) {
+            return false;
+        }
+        /* The server's own profile is already in `options`. */
+        if (g_strcmp0(name, find_id(common)) == 0 || !route_rank_settings(settings)) {
+            continue;
+        }
+        struct options *profile = new_options();
+        profile->command = COMMAND_SERVE;
+        g_ptr_array_add(options->serve.profiles, profile);
+        if (!finish(profile, settings, name, environment, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool read_config(char **environment, struct options *options, GArray *settings,
                         GError **error) {
     const char *path = find_config(environment, settings, options->memory);
@@ -74,7 +132,9 @@ static bool read_config(char **environment, struct options *options, GArray *set
         return false;
     }
     /* The common lines come first, since they may give the id. */
-    bool ok = config_select(config, NULL, options->command, settings, error);
+    bool ok =
+        config_select(config, NULL, options->command, settings, error) &&
+        (!options->serve.profiles || read_profiles(config, settings, environment, options, error));
     const char *id = find_id(settings);
     ok = ok && (!id || config_select(config, id, options->command, settings, error));
     config_free(config);
@@ -90,32 +150,16 @@ static bool fill(struct options *options, char *const *arguments, char **environ
     if (options->answer) {
         return true;
     }
+    if (options->command == COMMAND_SERVE) {
+        options->serve.profiles = g_ptr_array_new_with_free_func(free_profile);
+    }
     read_environment(environment, options, settings);
-    if (!read_config(environment, options, settings, error) ||
-        !settings_apply(settings, options, error)) {
-        return false;
-    }
-    struct options_sharing *sharing = &options->sharing;
-    sharing->id = find_id(settings);
-    if (!sharing->state_dir) {
-        sharing->state_dir =
-            xdg_path(environment, "XDG_STATE_HOME", ".local/state", "ratelim", options->memory);
-    }
-    return check_options(options, settings, error);
+    return read_config(environment, options, settings, error) &&
+           finish(options, settings, find_id(settings), environment, error);
 }
 
 struct options *options_parse(char *const *arguments, char **environment, GError **error) {
-    struct options *options = g_new(struct options, 1);
-    *options = (struct options){
-        .limits = {.rates = g_array_new(FALSE, FALSE, sizeof(struct rule)),
-                   .total_rates = g_array_new(FALSE, FALSE, sizeof(struct rule)),
-                   .rates_for = g_array_new(FALSE, FALSE, sizeof(struct options_key_rule)),
-                   .settlements = g_array_new(FALSE, FALSE, sizeof(struct settlement)),
-                   .margin = RULE_MARGIN_AUTO,
-                   .cost = COST_DEFAULT},
-        .input.first_row = OPTIONS_FIRST_ROW_UNSAID,
-        .memory = g_ptr_array_new_with_free_func(g_free),
-    };
+    struct options *options = new_options();
     g_autoptr(GError) cause = NULL;
     if (!fill(options, arguments, environment, &cause)) {
         g_autofree char *message = redact_text(cause->message);
@@ -130,6 +174,7 @@ void options_free(struct options *options) {
     if (!options) {
         return;
     }
+    g_clear_pointer(&options->serve.profiles, g_ptr_array_unref);
     g_array_unref(options->limits.rates);
     g_array_unref(options->limits.total_rates);
     g_array_unref(options->limits.rates_for);

@@ -5,6 +5,7 @@
  *   arguments  the command line to settings     config    the INI file to settings
  *   settings   which setting wins               value     the text of a setting to its field
  *   check      what must hold between options   help      --help and --version
+ *   route      a profile as a route of serve
  *   generate/  the manual's lists and the completions, at build time
  *
  * A new option is a field here and a row in table.c; a new command, a constant here and a row in
@@ -51,7 +52,7 @@ struct options_limits {
     const char *key; /**< A template for a list; otherwise literal. */
     bool per_host;
     const char **costs;  /**< Each "[UNIT=]TEMPLATE". */
-    struct cost cost;    /**< What `costs` comes to in wait, try and exec. */
+    struct cost cost;    /**< What `costs` comes to outside a list run. */
     GArray *settlements; /**< Of struct settlement. */
 };
 
@@ -194,6 +195,8 @@ struct options_serve {
     int64_t deny_status;
     bool no_limit_headers;
     int64_t max_keys;
+    /** Of struct options: what applies to each profile, whose name is its id. NULL in those. */
+    GPtrArray *profiles;
 };
 
 struct options_output {

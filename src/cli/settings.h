@@ -10,6 +10,7 @@ enum source {
     SOURCE_PROFILE,
     SOURCE_ENVIRONMENT,
     SOURCE_ARGUMENTS,
+    SOURCE_ROUTE, /**< What a profile says about its own route in serve. */
 };
 
 /** Its strings belong to the options' `memory`. */

@@ -179,6 +179,13 @@ static bool parse_method(const struct value_target *target, const char *text, GE
     return parse_text(target, text, error);
 }
 
+static bool parse_token(const struct value_target *target, const char *text, GError **error) {
+    if (text[strspn(text, HTTP_TOKEN)]) {
+        return error_set(error, ERROR_USAGE, "give only a header's name, such as X-Api-Key");
+    }
+    return parse_text(target, text, error);
+}
+
 static bool parse_user(const struct value_target *target, const char *text, GError **error) {
     if (!strchr(text, ':')) {
         return error_set(error, ERROR_USAGE, "write USER:PASSWORD, or USER: for no password");
@@ -312,6 +319,7 @@ const struct value_kind value_name = {.parse = parse_text};
 const struct value_kind value_text = {.parse = parse_text, .free_form = true};
 const struct value_kind value_path = {.parse = parse_text, .is_path = true};
 const struct value_kind value_names = {.parse = parse_names, .repeats = true};
+const struct value_kind value_token = {.parse = parse_token};
 const struct value_kind value_method = {.parse = parse_method};
 const struct value_kind value_user = {.parse = parse_user, .free_form = true};
 const struct value_kind value_regex = {.parse = parse_regex, .free_form = true};

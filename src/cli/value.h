@@ -23,9 +23,9 @@ struct value_kind {
 
 extern const struct value_kind value_flag, value_choice, value_count, value_number, value_size,
     value_amount, value_duration, value_delay, value_name, value_text, value_path, value_names,
-    value_method, value_user, value_regex, value_headers, value_rates, value_key_rates, value_costs,
-    value_settlements, value_reserve, value_statuses, value_exits, value_shard, value_halt,
-    value_breaker;
+    value_method, value_token, value_user, value_regex, value_headers, value_rates, value_key_rates,
+    value_costs, value_settlements, value_reserve, value_statuses, value_exits, value_shard,
+    value_halt, value_breaker;
 
 /*
  * For a row of the table: the kind, and the member of struct options that it fills.
@@ -56,6 +56,7 @@ extern const struct value_kind value_flag, value_choice, value_count, value_numb
 #define PATH(member) VALUE_AT(value_path, const char *, member)
 #define NAMES(member) VALUE_AT(value_names, const char **, member)
 #define METHOD(member) VALUE_AT(value_method, const char *, member)
+#define TOKEN(member) VALUE_AT(value_token, const char *, member) /**< A header's name. */
 #define USER(member) VALUE_AT(value_user, const char *, member)
 #define REGEX(member) VALUE_AT(value_regex, const char *, member)
 #define HEADERS(member) VALUE_AT(value_headers, const char **, member)

@@ -242,6 +242,10 @@ bool gate_is_busy(const struct gate *gate) {
     return gate->busy;
 }
 
+enum gate_health gate_health(const struct gate *gate) {
+    return gate->health;
+}
+
 struct terms gate_terms(const struct gate *gate, const char *key) {
     return book_terms_for(&gate->book.terms, key);
 }

@@ -69,6 +69,9 @@ void gate_ask(struct gate *gate, struct ticket *ticket);
 /** Whether a batch is with the store, so that a new ask would only wait for the next. */
 bool gate_is_busy(const struct gate *gate);
 
+/** As the latest step found it. */
+enum gate_health gate_health(const struct gate *gate);
+
 /** Send what is due. Returns when to call again, or USEC_NEVER. */
 usec gate_advance(struct gate *gate);
 
