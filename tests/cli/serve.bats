@@ -179,8 +179,8 @@ END
     with_key 429 hunter2
     metric 'checks_total{route="/check",result="allowed"} 1'
     metric 'checks_total{route="/check",result="limited"} 1'
-    promtool check metrics <metrics
-    lacks hunter2 metrics "$SERVE_ERR"
+    promtool check metrics <scraped
+    lacks hunter2 scraped "$SERVE_ERR"
 }
 
 @test "oversized requests are refused and spend nothing" {

@@ -12,10 +12,10 @@ two_instances_admit_exactly() {
     start_serve -r 100/hour --store-timeout 20s "$@"
     local first=$SERVE
     start_serve -r 100/hour --store-timeout 20s "$@"
-    statuses 250 "$first/check" >first &
-    statuses 250 "$SERVE/check" >second
+    statuses 250 "$first/check" >one &
+    statuses 250 "$SERVE/check" >two
     wait $!
-    equal statuses "$(cat first second | tally)" "200:100 429:400"
+    equal statuses "$(cat one two | tally)" "200:100 429:400"
     stop_serve
 }
 

@@ -41,6 +41,6 @@ tally() {
 
 # metric LINE: /metrics has it, after "ratelim_".
 metric() {
-    curl -sS "$SERVE/metrics" >metrics
-    grep -qxF "ratelim_$1" metrics
+    curl -sS "$SERVE/metrics" >scraped
+    grep -qxF "ratelim_$1" scraped
 }
