@@ -66,8 +66,9 @@ static void apply_report(const struct step *step, struct report *report) {
     const usec offset = step->clock->late_offset;
     const uint32_t holdings = ledger->holdings.count;
     LIST_REMOVE_IF(holding, ledger->holdings, holding->client == step->client);
-    report->changed = ledger->holdings.count < holdings || report->holdings.count > 0 ||
-                      report->arrivals.count > 0 || report->replies.count > 0 || report->leaving;
+    report->changed = report->had_news = ledger->holdings.count < holdings ||
+                                         report->holdings.count > 0 || report->arrivals.count > 0 ||
+                                         report->replies.count > 0 || report->leaving;
     LIST_EACH (holding, report->holdings) {
         struct holding *renewed = LIST_APPEND(ledger->holdings);
         *renewed = *holding;
@@ -397,6 +398,22 @@ usec ask_retry_after(const struct ask *ask, usec now) {
     }
     /* Its turn is later than `at` when others wait before it. */
     return ask_is_timed(ask) ? MAX(MAX(ask->at, ask->wake_at) - now, 1) : USEC_SECOND;
+}
+
+bool step_only_queues(const struct batch *batch) {
+    for (guint i = 0; i < batch->asks->len; i++) {
+        const struct ask *ask = batch->asks->pdata[i];
+        if (ask->answer != ANSWER_WAIT || !ask->queues) {
+            return false;
+        }
+    }
+    for (guint i = 0; i < batch->reports->len; i++) {
+        const struct report *report = batch->reports->pdata[i];
+        if (report->had_news || report->poll != POLL_NONE) {
+            return false;
+        }
+    }
+    return batch->asks->len > 0;
 }
 
 void step_drop_refunds(const struct batch *batch) {

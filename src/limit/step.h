@@ -29,6 +29,7 @@ struct report {
     struct ledger *ledger; /**< Set by the store for each run. */
 
     bool changed;        /**< Out: the ledger has to be written. */
+    bool had_news;       /**< Out: the report itself changed it. */
     bool woken;          /**< Out: something that this client waits for has come closer. */
     bool source_woken;   /**< Out: and that is the source's quota. */
     bool slotted;        /**< Out: --slots is in force, so the end of a job is urgent news. */
@@ -98,6 +99,9 @@ struct step_clock {
     usec early_offset;
     usec late_offset;
 };
+
+/** Whether a step that has run did no more than put its client in queues. */
+bool step_only_queues(const struct batch *batch);
 
 /** Make a batch that may have been applied safe to apply again: that can then only waste quota. */
 void step_drop_refunds(const struct batch *batch);

@@ -1,9 +1,15 @@
 #include "store/shared.h"
 
+#include "base/fnv.h"
 #include "store/replica.h"
 #include "store/skew.h"
 
 #define FIRST_SWEEP 4096
+
+/* A step that only joins a queue gives way after this many conflicts, for a few round trips. */
+#define RACES_WORTH_RUNNING 3
+#define FIRST_RETREAT 4
+#define RETREAT_DOUBLINGS 3
 
 struct shared_store {
     struct store store;
@@ -23,6 +29,8 @@ struct shared_store {
     struct swap swap;
     bool computed; /* Otherwise the swap only reads. */
     usec sent_at;
+    int races_lost;
+    int retreats; /* Steps in a row that were given up. */
 };
 
 static void on_swapped(const GError *error, void *data);
@@ -83,6 +91,36 @@ static void doubt_replica(void *key G_GNUC_UNUSED, void *replica, void *data G_G
     ((struct replica *)replica)->doubtful = true;
 }
 
+static bool writes_nothing(const struct shared_store *shared) {
+    for (guint i = 0; i < shared->cells->len; i++) {
+        if (((const struct cell *)shared->cells->pdata[i])->next) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/*
+ * One swap commits per round trip, so a crowd that is joining the queue would keep grants from
+ * getting through. A denial is safe without a commit: it asks again after a random while.
+ */
+static bool retreat(struct shared_store *shared, usec now) {
+    const struct batch *batch = shared->batch;
+    if (++shared->races_lost < RACES_WORTH_RUNNING || !step_only_queues(batch)) {
+        return false;
+    }
+    const usec longest = (FIRST_RETREAT * shared->skew.round_trip + 1)
+                         << MIN(shared->retreats, RETREAT_DOUBLINGS);
+    const uint64_t seed[] = {batch->client, (uint64_t)now};
+    const usec back_at = now + 1 + (usec)(fnv_hash(seed, sizeof seed) % (uint64_t)longest);
+    for (guint i = 0; i < batch->asks->len; i++) {
+        struct ask *ask = batch->asks->pdata[i];
+        ask->wake_at = MIN(ask->wake_at, back_at);
+    }
+    shared->retreats++;
+    return true;
+}
+
 static void on_swapped(const GError *error, void *data) {
     struct shared_store *shared = data;
     const struct swap *swap = &shared->swap;
@@ -103,11 +141,12 @@ static void on_swapped(const GError *error, void *data) {
         g_hash_table_foreach(shared->replicas, doubt_replica, NULL);
         step_drop_refunds(shared->batch);
     } else if (committed) {
+        shared->retreats = 0;
         shared->store.done(NULL, shared->store.data);
         return;
     }
     g_autoptr(GError) damage = NULL;
-    if (compute(shared, &damage)) {
+    if (compute(shared, &damage) && !writes_nothing(shared) && !retreat(shared, now)) {
         send_swap(shared);
     } else {
         shared->store.done(damage, shared->store.data);
@@ -127,6 +166,7 @@ static bool run(struct store *store, const struct batch *batch) {
     }
     shared->batch = batch;
     shared->computed = false;
+    shared->races_lost = 0;
     g_array_set_size(shared->rings, 0);
     g_ptr_array_set_size(shared->cells, 0);
     for (guint i = 0; i < batch->reports->len; i++) {
