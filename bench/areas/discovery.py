@@ -129,7 +129,9 @@ def unannounced(lab: Lab) -> None:
 def tokens(lab: Lab) -> None:
     """100 requests and 20,000 tokens a second, at 100 to 1,000 tokens a job"""
     dice = random.Random(1)
-    costs = [dice.randint(100, 1000) for _ in range(250)]
+    # The service refills continuously, so a declared window loses up to a period at the end of
+    # the list. With some twenty periods of work, that is at most a twentieth.
+    costs = [dice.randint(100, 1000) for _ in range(750)]
 
     def openai() -> tuple[Referee, list[str]]:
         limits = ("--limit", 100, "--tokens", 20_000)
@@ -140,11 +142,12 @@ def tokens(lab: Lab) -> None:
         referee, urls = openai()
         return urls[:100], referee.tally
 
-    with lab.trial("ratelim"):
-        referee, urls = openai()
-        jobs = (json.dumps({"url": url, "cost": {"tokens": n}}) for url, n in zip(urls, costs))
-        rates = ("--rate", "100/s", "--rate", "20000tokens/s")
-        client = ratelim(lab, *rates, "--settle", "tokens=usage.total_tokens", lab.write(jobs))
-        judge(lab, [client.wait(ANY_OUTCOME)], len(urls), referee.tally(), exactly(0))
-        lab.row("binding limit used", referee.used_percent(), "%", at_least(90))
+    declared = ("--rate", "100/s", "--rate", "20000tokens/s")
+    for name, rates in (("ratelim, declared", declared), ("ratelim, announced", ())):
+        with lab.trial(name):
+            referee, urls = openai()
+            jobs = (json.dumps({"url": url, "cost": {"tokens": n}}) for url, n in zip(urls, costs))
+            client = ratelim(lab, *rates, "--settle", "tokens=usage.total_tokens", lab.write(jobs))
+            judge(lab, [client.wait(ANY_OUTCOME)], len(urls), referee.tally(), exactly(0))
+            lab.row("binding limit used", referee.used_percent(), "%", at_least(90))
     run_retriers(lab, scene)

@@ -17,6 +17,7 @@ void stall_note_denial(struct stall *stall, enum hold hold, usec now) {
         stall->since = now;
     }
     stall->hold = hold;
+    stall->denied_at = now;
     stall->crowded_run = 0;
 }
 
@@ -29,6 +30,20 @@ usec stall_end(struct stall *stall, usec now) {
     stall->held[stall->hold] += waited;
     stall->hold = HOLD_NONE;
     return was_limit ? waited : 0;
+}
+
+usec stall_note_start(struct stall *stall, usec asked_at, usec now) {
+    if (asked_at <= stall->since) {
+        return 0;
+    }
+    const enum hold hold = stall->hold;
+    const usec waited = stall_end(stall, now);
+    /* The batch that granted this start denied the next, which begins another wait. */
+    if (stall->denied_at >= asked_at) {
+        stall->hold = hold;
+        stall->since = now;
+    }
+    return waited;
 }
 
 void stall_note_crowding(struct stall *stall, bool crowded, usec now) {

@@ -17,6 +17,7 @@ bool patience_is_exceeded(const struct patience *patience, enum hold hold, usec 
 struct stall {
     enum hold hold;     /**< Of the latest denial since the latest start. */
     usec since;         /**< The first of those denials. */
+    usec denied_at;     /**< The latest of them. */
     usec active_at;     /**< When an attempt last ended. */
     usec crowded_since; /**< While every place of -j is taken and jobs are ready; else 0. */
     usec crowded_run;   /**< How long that has been so in all since a limit last held a job back. */
@@ -25,8 +26,11 @@ struct stall {
 
 void stall_note_denial(struct stall *stall, enum hold hold, usec now);
 
-/** A job starts, or none will. Returns how long the wait that this ends has lasted, or 0. */
+/** No job waits any more. Returns how long the wait that this ends has lasted, or 0. */
 usec stall_end(struct stall *stall, usec now);
+
+/** Likewise when a job starts, unless the wait began later than that was asked for. */
+usec stall_note_start(struct stall *stall, usec asked_at, usec now);
 
 void stall_note_crowding(struct stall *stall, bool crowded, usec now);
 

@@ -210,9 +210,7 @@ static void launch(struct task *task, usec now) {
             dispatcher, lane,
             (struct happening){.kind = HAPPENING_BREAKER, .breaker = BREAKER_HALF_OPEN});
     }
-    /* A wait is over when a job starts that was asked for after it began. */
-    const usec waited =
-        task->asked_at > dispatcher->stall.since ? stall_end(&dispatcher->stall, now) : 0;
+    const usec waited = stall_note_start(&dispatcher->stall, task->asked_at, now);
     if (waited > 0) {
         task_tell(dispatcher, (struct happening){.kind = HAPPENING_RESUMED, .time = waited});
     }
