@@ -36,8 +36,8 @@ def start_ratelim(lab: Lab, *options: Argument) -> str:
 def start_express(lab: Lab, *redis_url: str) -> str:
     port = free_port()
     script = PEERS / "express_check.js"
-    command = ("env", "NODE_ENV=production", "node", script, port, UNBINDING_QUOTA, *redis_url)
-    return check_url(lab.serve(*command), port)
+    node = ("env", "NODE_ENV=production", "node")
+    return check_url(lab.serve(*node, script, port, UNBINDING_QUOTA, *redis_url), port)
 
 
 @benchmark

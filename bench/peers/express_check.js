@@ -37,7 +37,7 @@ const app = express().disable("etag").disable("x-powered-by");
 app.get("/check", (request, response, next) => {
   limiter.consume(request.get("X-Api-Key")).then(
     (result) => answer(response, true, result),
-    (refusal) => (refusal instanceof RateLimiterRes ? answer(response, false, refusal) : next(refusal)),
+    (cause) => (cause instanceof RateLimiterRes ? answer(response, false, cause) : next(cause)),
   );
 });
 app.listen(Number(port), "127.0.0.1", () => console.error("listening"));

@@ -27,6 +27,22 @@ two_instances_admit_exactly() {
     two_instances_admit_exactly --id site
 }
 
+# Sets ELAPSED_US.
+admits_several_at_once() {
+    local start=${EPOCHREALTIME/./}
+    statuses 5 "$SERVE/check" >out
+    ELAPSED_US=$((${EPOCHREALTIME/./} - start))
+    (($(grep -c 200 out) >= 4))
+}
+
+@test "a distant store grants starts ahead of time, and each reply waits for its own" {
+    start_relay "$REDIS_PORT" 40 0
+    start_serve -r 1/100ms --algorithm bucket --redis "redis://127.0.0.1:$PORT" --store-timeout 20s
+    wait_until admits_several_at_once
+    ((ELAPSED_US >= 300000))
+    stop_serve
+}
+
 @test "try and reset see the keys of serve, and the store sees only hashes" {
     export RATELIM_REDIS=$REDIS_URL
     start_serve -r 1/hour --key-header X-Api-Key
