@@ -2,6 +2,8 @@
 
 #include "app/attempts.h"
 #include "app/exit_status.h"
+#include "app/signals.h"
+#include "app/watch/watch.h"
 #include "base/duration.h"
 
 #include <inttypes.h>
@@ -39,6 +41,9 @@ static void on_start(void *data, const struct job *job, const struct hop *hop,
 static void on_finished(void *data, const struct result *result) {
     const struct engine *engine = data;
     stats_count_result(engine->stats, result);
+    if (engine->watch) {
+        watch_result(engine->watch, result);
+    }
     engine->owner.finished(engine->owner.data, result);
 }
 
@@ -52,6 +57,9 @@ static void on_happened(void *data, const struct happening *happening) {
         stats_count_wait(engine->stats, happening->time);
     }
     narrator_tell(engine->narrator, happening);
+    if (engine->watch) {
+        watch_happening(engine->watch, happening);
+    }
 }
 
 static void on_failed(void *data, const GError *error) {
@@ -98,6 +106,43 @@ static struct dispatcher *new_dispatcher(struct engine *engine) {
     return dispatcher_new(engine->limiter->gate, &options, &hooks);
 }
 
+static void on_stats_request(int number G_GNUC_UNUSED, bool from_terminal G_GNUC_UNUSED,
+                             void *data) {
+    const struct engine *engine = data;
+    stats_print(engine->stats);
+}
+
+static bool start_watching(struct engine *engine, struct event_base *base, GError **error) {
+    /* Under wrap, the signal is the script's. */
+    if (engine->options->command != COMMAND_WRAP) {
+        engine->stats_request =
+            signals_new(base, (const int[]){SIGUSR1, 0}, on_stats_request, engine, error);
+        if (!engine->stats_request) {
+            return false;
+        }
+    }
+    if (!watch_is_wanted(engine->options)) {
+        return true;
+    }
+    const struct watch_setup setup = {engine->options, &engine->console, engine->dispatcher,
+                                      engine->stats,   engine->pump,     engine->jobs};
+    engine->limiter->watch = engine->watch = watch_new(base, &setup, error);
+    return engine->watch != NULL;
+}
+
+static void stop_watching(struct engine *engine, GError **error) {
+    if (engine->watch) {
+        watch_finish(engine->watch, error);
+        g_clear_pointer(&engine->watch, watch_free);
+        engine->limiter->watch = NULL;
+    }
+    if (engine->stats_request) {
+        /* A request that comes too late must not end the process before its output is written. */
+        signal(SIGUSR1, SIG_IGN);
+        g_clear_pointer(&engine->stats_request, signals_free);
+    }
+}
+
 bool engine_start(struct engine *engine, struct event_base *base, const char *const *headers,
                   GError **error) {
     const struct options *options = engine->options;
@@ -118,13 +163,14 @@ bool engine_start(struct engine *engine, struct event_base *base, const char *co
                                         options->limits.key};
     engine->stats =
         stats_new(base, engine->console.streams, log, &stats, read_gauges, engine, error);
-    return engine->stats != NULL;
+    return engine->stats && start_watching(engine, base, error);
 }
 
 int engine_close(struct engine *engine, int status) {
     g_autoptr(GError) error = NULL;
+    stop_watching(engine, &error);
     if (engine->stats && status != EXIT_USAGE && engine->status != EXIT_SIGNALLED + SIGPIPE) {
-        stats_finish(engine->stats, &error);
+        stats_finish(engine->stats, error ? NULL : &error);
     }
     g_clear_pointer(&engine->stats, stats_free);
     g_clear_pointer(&engine->exec, exec_free);
@@ -169,6 +215,9 @@ void engine_fail(struct engine *engine, const GError *error) {
         if (error->code != ERROR_PIPE) {
             log_error(engine->console.log, "%s", error->message);
         }
+        if (engine->watch) {
+            watch_error(engine->watch, error->message);
+        }
         engine_stop(engine, reasons[error->code], exit_status_of(error));
     }
 }
@@ -189,6 +238,9 @@ usec engine_advance(struct engine *engine, bool may_come) {
                    duration_format(engine->options->control.run_for).text);
         engine_stop(engine, "run-for", EXIT_LATER);
     }
+    if (engine->watch && watch_failure(engine->watch)) {
+        engine_fail(engine, watch_failure(engine->watch));
+    }
     const usec next = dispatcher_advance(engine->dispatcher);
     if (engine->limiter->error && !engine->closing) {
         engine_fail(engine, engine->limiter->error);
@@ -197,6 +249,10 @@ usec engine_advance(struct engine *engine, bool may_come) {
         look_for_reasons_to_stop(engine, may_come);
     }
     return engine->stopped || !has_work ? next : MIN(next, engine->ends_at);
+}
+
+bool engine_wants_total(const struct engine *engine) {
+    return engine->watch && watch_wants_total(engine->watch);
 }
 
 bool engine_wind_down(struct engine *engine) {

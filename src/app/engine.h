@@ -34,6 +34,8 @@ struct engine {
     struct dispatcher *dispatcher;
     struct narrator *narrator;
     struct stats *stats;
+    struct watch *watch;           /**< NULL while no view of the run is on. */
+    struct signals *stats_request; /**< SIGUSR1. */
 
     int64_t jobs;         /**< -j, as it is in force. */
     usec ends_at;         /**< By --run-for. */
@@ -63,6 +65,9 @@ void engine_fail(struct engine *engine, const GError *error);
 
 /** Do all that is due. While more jobs `may_come` that could start, no wait is given up on. */
 usec engine_advance(struct engine *engine, bool may_come);
+
+/** Whether to read all that --max-queue allows, so that the progress line has a total. */
+bool engine_wants_total(const struct engine *engine);
 
 /** Once no job will be added: whether all have their results and the store has been told. */
 bool engine_wind_down(struct engine *engine);

@@ -54,6 +54,8 @@ bool feed_open(struct feed *feed, struct event_base *base, const struct options 
     *feed = (struct feed){.input = input_new(base, &input, on_readable, data, error)};
     if (!feed->input ||
         !check_output(feed->input, options->output.file ? options->output.file : "-", error) ||
+        !check_output(feed->input, options->watch.events_file, error) ||
+        !check_output(feed->input, options->watch.metrics, error) ||
         !check_output(feed->input, options->output.stats_file, error)) {
         return false;
     }

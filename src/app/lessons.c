@@ -86,7 +86,7 @@ void lessons_note(struct lessons *lessons, const struct lesson *lesson) {
     }
 }
 
-static const char *source_of(const struct lesson *lesson) {
+const char *lessons_source(const struct lesson *lesson) {
     if (strcmp(lesson->origin, ORIGIN_SOURCE) == 0) {
         return "quota_source";
     }
@@ -95,7 +95,7 @@ static const char *source_of(const struct lesson *lesson) {
 }
 
 json_t *lessons_one_to_json(const struct lesson *lesson) {
-    json_t *object = json_pack("{ss}", "from", source_of(lesson));
+    json_t *object = json_pack("{ss}", "from", lessons_source(lesson));
     if (strstr(lesson->origin, "://")) {
         figures_set_text(object, "origin", lesson->origin);
     }

@@ -17,6 +17,9 @@ void lessons_note(struct lessons *lessons, const struct lesson *lesson);
 /** A new array. */
 json_t *lessons_to_json(const struct lessons *lessons);
 
+/** Where it came from: "headers", "quota_source" or "refusals". */
+const char *lessons_source(const struct lesson *lesson);
+
 /** A new object. */
 json_t *lessons_one_to_json(const struct lesson *lesson);
 

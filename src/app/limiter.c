@@ -2,6 +2,7 @@
 
 #include "app/declared.h"
 #include "app/poller.h"
+#include "app/watch/watch.h"
 #include "store/backend/redis.h"
 #include "store/backend/sqlite.h"
 #include "store/memory.h"
@@ -42,6 +43,9 @@ static void on_poll(void *data, enum poll_need need) {
 
 static void on_health_changed(void *data, enum gate_health health, const GError *error) {
     struct limiter *limiter = data;
+    if (limiter->watch) {
+        watch_store(limiter->watch, error);
+    }
     if (health == GATE_BROKEN) {
         limiter->error = g_error_copy(error);
     } else if (health == GATE_UP) {
@@ -65,6 +69,9 @@ static void on_foreign_rule(void *data, const struct rule *rule) {
 static void on_learned(void *data, const struct lesson *lesson) {
     const struct limiter *limiter = data;
     lessons_note(limiter->lessons, lesson);
+    if (limiter->watch) {
+        watch_lesson(limiter->watch, lesson);
+    }
 }
 
 static void on_stirred(void *data) {

@@ -18,10 +18,13 @@ struct limiter_setup {
     bool impatient;              /**< An outage ends it, where it would otherwise wait. */
 };
 
+struct watch;
+
 struct limiter {
     struct gate *gate;
     struct lessons *lessons;
-    GError *error; /**< Why the gate is broken, once it is. */
+    GError *error;       /**< Why the gate is broken, once it is. */
+    struct watch *watch; /**< If the owner sets it, it is told of lessons and outages. */
 
     struct limiter_setup setup;
     struct book_terms terms;

@@ -30,7 +30,8 @@ struct run {
 
 static int64_t read_ahead(const struct run *run) {
     const int64_t most = run->engine.options->control.max_queue;
-    if (input_wants_read_ahead(run->feed.input) || dispatcher_is_starved(run->engine.dispatcher)) {
+    if (input_wants_read_ahead(run->feed.input) || dispatcher_is_starved(run->engine.dispatcher) ||
+        engine_wants_total(&run->engine)) {
         return most;
     }
     return MIN(most, MAX(SHORT_READ_AHEAD, 2 * run->engine.jobs));

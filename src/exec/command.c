@@ -332,7 +332,7 @@ void commands_abort(struct commands *commands) {
     }
 }
 
-static char *choose_shell(const char *named) {
+char *command_choose_shell(const char *named) {
     char *shell = named ? g_strdup(named) : g_find_program_in_path("bash");
     return shell ? shell : g_strdup("/bin/sh");
 }
@@ -341,7 +341,7 @@ struct commands *commands_new(const struct engine_context *context) {
     struct commands *commands = g_new(struct commands, 1);
     *commands = (struct commands){
         .context = context,
-        .shell = choose_shell(context->options.command.shell),
+        .shell = command_choose_shell(context->options.command.shell),
         .null_fd = -1,
         .child_signal = evsignal_new(context->base, SIGCHLD, on_child_signal, commands),
     };

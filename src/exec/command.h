@@ -13,3 +13,6 @@ void commands_free(struct commands *commands);
 
 void commands_start(struct commands *commands, const struct attempt *attempt);
 void commands_abort(struct commands *commands);
+
+/** The shell for command lines: the one `named`, or else the default. Free it with g_free. */
+char *command_choose_shell(const char *named);

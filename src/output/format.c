@@ -2,6 +2,7 @@
 
 #include "base/redact.h"
 #include "output/escape.h"
+#include "output/member.h"
 
 #include <string.h>
 
@@ -73,76 +74,21 @@ struct printout *format_plain(const struct result *result) {
     return printout;
 }
 
-static void add_name(GString *out, const char *name) {
-    if (out->str[out->len - 1] != '{') {
-        g_string_append_c(out, ',');
-    }
-    g_string_append_c(out, '"');
-    g_string_append(out, name);
-    g_string_append(out, "\":");
-}
-
-/* By hand, since printf would cost more than all the rest of a small printout. */
-static void add_count(GString *out, const char *name, int64_t count) {
-    char digits[20];
-    char *const end = digits + sizeof digits;
-    char *start = end;
-    for (int64_t rest = MAX(count, 0); rest > 0 || start == end; rest /= 10) {
-        *--start = (char)('0' + rest % 10);
-    }
-    add_name(out, name);
-    g_string_append_len(out, start, end - start);
-}
-
-static void add_string(GString *out, const char *name, const char *text) {
-    add_name(out, name);
-    escape_json(out, text);
-}
-
-static void add_strings(GString *out, const char *name, char *const *texts) {
-    add_name(out, name);
-    g_string_append_c(out, '[');
-    for (size_t i = 0; texts[i]; i++) {
-        g_string_append(out, i > 0 ? "," : "");
-        escape_json(out, texts[i]);
-    }
-    g_string_append_c(out, ']');
-}
-
-static void add_verbatim(GString *out, const char *name, const char *json) {
-    if (json) {
-        add_name(out, name);
-        g_string_append(out, json);
-    }
-}
-
 /* `status` is NULL in a preview. */
 static struct printout *begin_json(const struct job *job, const char *status) {
     struct printout *printout = printout_new();
     GString *out = g_string_append_c(printout->text, '{');
-    add_count(out, "seq", job->seq);
-    add_verbatim(out, "id", job->id);
+    member_count(out, "seq", job->seq);
+    member_verbatim(out, "id", job->id);
     if (status) {
-        add_string(out, "status", status);
+        member_string(out, "status", status);
     }
-    if (job->cmd) {
-        g_autofree char *cmd = redact_text(job->cmd);
-        add_string(out, "cmd", cmd);
-    } else if (job->argv) {
-        g_auto(GStrv) argv = redact_argv(job->argv);
-        add_strings(out, "cmd", argv);
-    }
-    if (job->url) {
-        /* What an invalid job has for a URL may be any text, such as a curl command. */
-        g_autofree char *text = job->kind == JOB_INVALID ? redact_text(job->url) : NULL;
-        g_autofree char *url = redact_url(text ? text : job->url);
-        add_string(out, "url", url);
-    }
+    member_target(out, job);
     return printout;
 }
 
 static struct printout *end_json(struct printout *printout, const struct job *job) {
-    add_verbatim(printout->text, "meta", job->meta);
+    member_verbatim(printout->text, "meta", job->meta);
     g_string_append(printout->text, "}\n");
     return printout;
 }
@@ -172,24 +118,24 @@ struct printout *format_json(const struct result *result) {
     struct printout *printout = begin_json(result->job, outcome_status_name(result->status));
     GString *out = printout->text;
     if (outcome->http_status != 0) {
-        add_count(out, "http_status", outcome->http_status);
+        member_count(out, "http_status", outcome->http_status);
     }
     if (outcome->exited) {
-        add_count(out, "exit_code", outcome->exit_code);
+        member_count(out, "exit_code", outcome->exit_code);
     }
-    add_count(out, "attempts", result->attempts);
+    member_count(out, "attempts", result->attempts);
     if (result->attempts > 0) {
-        add_count(out, "waited_ms", result->waited / USEC_MS);
-        add_count(out, "duration_ms", usec_to_ms(outcome->duration));
+        member_count(out, "waited_ms", result->waited / USEC_MS);
+        member_count(out, "duration_ms", usec_to_ms(outcome->duration));
     }
     if (has_output(result)) {
         add_output(printout, result);
     }
     if (result->status != STATUS_OK && outcome->failure != FAILURE_NONE) {
         g_autofree char *cause = redacted_cause(result);
-        add_verbatim(out, "error", "{");
-        add_string(out, "class", outcome_failure_name(outcome->failure));
-        add_string(out, "message", cause);
+        member_verbatim(out, "error", "{");
+        member_string(out, "class", outcome_failure_name(outcome->failure));
+        member_string(out, "message", cause);
         g_string_append_c(out, '}');
     }
     return end_json(printout, result->job);
@@ -256,12 +202,12 @@ static char *redacted_body(const struct job *job) {
 static void preview_request_json(GString *out, const struct job *job, const char *method) {
     g_auto(GStrv) headers = redacted_headers(job);
     g_autofree char *body = redacted_body(job);
-    add_string(out, "method", method);
+    member_string(out, "method", method);
     if (*headers) {
-        add_strings(out, "headers", headers);
+        member_strings(out, "headers", headers);
     }
     if (body) {
-        add_string(out, "body", body);
+        member_string(out, "body", body);
     }
 }
 

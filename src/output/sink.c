@@ -25,6 +25,7 @@ struct sink {
     GQueue parts;   /**< Then these. */
     bool mid_line;  /**< The last byte queued is no newline. */
     bool open_tail; /**< The last part is overflow from sink_write(). */
+    bool has_status;
 
     bool blocked; /**< `writable` is awaited. */
     bool ended;   /**< It failed, gave up or was closed. */
@@ -150,10 +151,30 @@ static void overflow(struct sink *sink, const char *data, size_t size) {
     }
 }
 
+/* The cursor waits at the start of the status, which a narrowed window may have wrapped. */
+void sink_erase_status(struct sink *sink) {
+    if (sink->has_status && !sink->ended) {
+        g_string_append(sink->ready, "\r\033[J");
+        schedule(sink);
+    }
+    sink->has_status = false;
+}
+
+void sink_show_status(struct sink *sink, const char *text) {
+    if (!sink->ended && !sink->mid_line && !sink->blocked && !sink->parts.head) {
+        sink_erase_status(sink);
+        g_string_append_printf(sink->ready, "%s\r", text);
+        sink->has_status = true;
+        pump(sink);
+        schedule(sink);
+    }
+}
+
 void sink_write(struct sink *sink, const char *data, size_t size) {
     if (sink->ended || size == 0) {
         return;
     }
+    sink_erase_status(sink);
     sink->mid_line = data[size - 1] != '\n';
     if (sink_full(sink)) {
         overflow(sink, data, size);
@@ -178,6 +199,7 @@ void sink_write_part(struct sink *sink, struct part *part) {
         part_free(part);
         return;
     }
+    sink_erase_status(sink);
     g_queue_push_tail(&sink->parts, part);
     sink->open_tail = false;
     sink->mid_line = !part_ends_line(part);

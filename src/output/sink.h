@@ -23,6 +23,10 @@ void sink_write(struct sink *sink, const char *data, size_t size);
 /** The same for a whole line, which starts afresh if the bytes before it left one open. */
 void sink_write_line(struct sink *sink, const char *line, size_t size);
 
+/** For a terminal: show `text` until the next write, unless output is waiting or in mid-line. */
+void sink_show_status(struct sink *sink, const char *text);
+void sink_erase_status(struct sink *sink);
+
 /** Takes the part. It may hold a descriptor, so wait while sink_full(). */
 void sink_write_part(struct sink *sink, struct part *part);
 

@@ -13,25 +13,17 @@
 
 struct stats {
     struct sink *sink; /**< NULL if nothing is printed. */
+    struct streams *streams;
     struct stats_options options;
     struct event *timer;
     stats_gauges_fn *read_gauges;
     void *data;
     usec started;
 
-    int64_t read;
-    int64_t skipped;
-    int64_t results[STATUS_COUNT];
-    int64_t errors[FAILURE_CLASS_COUNT];
+    struct stats_counts counts;
     struct busiest *keys;
-
-    int64_t retries;
-    int64_t throttled;
     int64_t http_statuses[HTTP_STATUS_END];
     struct histogram latency; /**< One entry per attempt. */
-
-    int64_t limit_waits;
-    usec waited;
 };
 
 static void set_count(json_t *object, const char *name, int64_t count) {
@@ -49,11 +41,11 @@ static void set_text(json_t *object, const char *name, const char *text) {
 
 static json_t *jobs_json(const struct stats *stats, const struct stats_gauges *gauges) {
     json_t *jobs = json_object();
-    set_count(jobs, "read", stats->read);
+    set_count(jobs, "read", stats->counts.read);
     for (enum job_status status = STATUS_OK; status < STATUS_COUNT; status++) {
-        set_count(jobs, outcome_status_name(status), stats->results[status]);
+        set_count(jobs, outcome_status_name(status), stats->counts.results[status]);
     }
-    set_count(jobs, "skipped", stats->skipped);
+    set_count(jobs, "skipped", stats->counts.skipped);
     set_count(jobs, "queued", gauges->queued);
     set_count(jobs, "running", gauges->running);
     return jobs;
@@ -62,8 +54,8 @@ static json_t *jobs_json(const struct stats *stats, const struct stats_gauges *g
 static json_t *errors_json(const struct stats *stats) {
     json_t *errors = json_object();
     for (enum failure_class failure = FAILURE_NONE + 1; failure < FAILURE_CLASS_COUNT; failure++) {
-        if (stats->errors[failure] > 0) {
-            set_count(errors, outcome_failure_name(failure), stats->errors[failure]);
+        if (stats->counts.errors[failure] > 0) {
+            set_count(errors, outcome_failure_name(failure), stats->counts.errors[failure]);
         }
     }
     return errors;
@@ -120,22 +112,22 @@ static json_t *stats_json(const struct stats *stats) {
     stats->read_gauges(&gauges, stats->data);
     const usec elapsed = usec_now() - stats->started;
     const double seconds = (double)MAX(elapsed, 1) / (double)USEC_SECOND;
-    const int64_t ran =
-        stats->results[STATUS_OK] + stats->results[STATUS_FAILED] + stats->results[STATUS_UNKNOWN];
+    const int64_t ran = stats->counts.results[STATUS_OK] + stats->counts.results[STATUS_FAILED] +
+                        stats->counts.results[STATUS_UNKNOWN];
 
     json_t *root = json_object();
     json_object_set_new(root, "jobs", jobs_json(stats, &gauges));
     json_object_set_new(root, "input_complete", json_boolean(gauges.input_complete));
     set_count(root, "attempts", stats->latency.count);
-    set_count(root, "retries", stats->retries);
-    set_count(root, "throttled", stats->throttled);
+    set_count(root, "retries", stats->counts.retries);
+    set_count(root, "throttled", stats->counts.throttled);
     json_object_set_new(root, "errors", errors_json(stats));
     json_object_set_new(root, "http_status", http_statuses_json(stats));
     set_real(root, "elapsed_s", seconds);
     set_real(root, "rate_per_s", (double)ran / seconds);
     json_object_set_new(root, "latency_ms", latency_json(&stats->latency));
-    set_count(root, "limit_waits", stats->limit_waits);
-    set_count(root, "waited_ms", usec_to_ms(stats->waited));
+    set_count(root, "limit_waits", stats->counts.limit_waits);
+    set_count(root, "waited_ms", usec_to_ms(stats->counts.waited));
     set_count(root, "queue_high_water", gauges.queue_high_water);
     set_count(root, "oldest_queued_ms", usec_to_ms(gauges.oldest_queued));
     set_text(root, "bottleneck", gauges.bottleneck);
@@ -150,20 +142,20 @@ static int append_json(const char *text, size_t size, void *line) {
     return 0;
 }
 
-static void print(const struct stats *stats) {
+static void print(const struct stats *stats, struct sink *sink) {
     json_t *root = stats_json(stats);
     g_autoptr(GString) line = g_string_new(NULL);
     json_dump_callback(root, append_json, line, JSON_COMPACT | JSON_REAL_PRECISION(15));
     json_decref(root);
     g_string_append_c(line, '\n');
-    sink_write_line(stats->sink, line->str, line->len);
+    sink_write_line(sink, line->str, line->len);
 }
 
 /* A reader that is behind has no use for more snapshots. */
 static void on_interval(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data) {
     const struct stats *stats = data;
     if (!sink_stalled(stats->sink)) {
-        print(stats);
+        print(stats, stats->sink);
     }
 }
 
@@ -181,6 +173,7 @@ struct stats *stats_new(struct event_base *base, struct streams *streams, struct
     }
     struct stats *stats = g_new0(struct stats, 1);
     stats->sink = sink;
+    stats->streams = streams;
     stats->options = *options;
     stats->read_gauges = read_gauges;
     stats->data = data;
@@ -204,27 +197,27 @@ void stats_free(struct stats *stats) {
 }
 
 void stats_count_read(struct stats *stats) {
-    stats->read++;
+    stats->counts.read++;
 }
 
 void stats_count_skipped(struct stats *stats, int64_t jobs) {
-    stats->skipped += jobs;
+    stats->counts.skipped += jobs;
 }
 
 void stats_count_attempt(struct stats *stats, int http_status, enum verdict verdict, usec duration,
                          bool is_retry) {
     histogram_add(&stats->latency, duration);
-    stats->retries += is_retry;
-    stats->throttled += verdict == VERDICT_THROTTLED;
+    stats->counts.retries += is_retry;
+    stats->counts.throttled += verdict == VERDICT_THROTTLED;
     if (http_status > 0 && http_status < HTTP_STATUS_END) {
         stats->http_statuses[http_status]++;
     }
 }
 
 void stats_count_result(struct stats *stats, const struct result *result) {
-    stats->results[result->status]++;
+    stats->counts.results[result->status]++;
     if (result->status != STATUS_OK) {
-        stats->errors[result->outcome->failure]++;
+        stats->counts.errors[result->outcome->failure]++;
     }
     if (result->job->key) {
         busiest_count(stats->keys, result->job->key, result->status == STATUS_OK);
@@ -232,12 +225,27 @@ void stats_count_result(struct stats *stats, const struct result *result) {
 }
 
 void stats_count_wait(struct stats *stats, usec duration) {
-    stats->limit_waits++;
-    stats->waited += duration;
+    stats->counts.limit_waits++;
+    stats->counts.waited += duration;
 }
 
 int64_t stats_results(const struct stats *stats, enum job_status status) {
-    return stats->results[status];
+    return stats->counts.results[status];
+}
+
+const struct stats_counts *stats_counts(const struct stats *stats) {
+    return &stats->counts;
+}
+
+struct stats_gauges stats_gauges(const struct stats *stats) {
+    struct stats_gauges gauges = {0};
+    stats->read_gauges(&gauges, stats->data);
+    g_clear_pointer(&gauges.learned, json_decref);
+    return gauges;
+}
+
+void stats_print(const struct stats *stats) {
+    print(stats, stats->sink ? stats->sink : streams_stderr(stats->streams));
 }
 
 bool stats_finish(struct stats *stats, GError **error) {
@@ -245,7 +253,7 @@ bool stats_finish(struct stats *stats, GError **error) {
     if (!stats->sink) {
         return true;
     }
-    print(stats);
+    print(stats, stats->sink);
     if (!stats->options.file) {
         return true;
     }

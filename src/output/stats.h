@@ -18,6 +18,17 @@ struct stats_gauges {
     json_t *learned; /**< An array, which is taken. Left out when NULL or empty. */
 };
 
+struct stats_counts {
+    int64_t read;
+    int64_t skipped;
+    int64_t results[STATUS_COUNT];
+    int64_t errors[FAILURE_CLASS_COUNT];
+    int64_t retries;
+    int64_t throttled;
+    int64_t limit_waits;
+    usec waited;
+};
+
 typedef void stats_gauges_fn(struct stats_gauges *gauges, void *data);
 
 /** Strings are borrowed. */
@@ -48,6 +59,14 @@ void stats_count_wait(struct stats *stats, usec duration);
 
 /** How many results had this status. */
 int64_t stats_results(const struct stats *stats, enum job_status status);
+
+const struct stats_counts *stats_counts(const struct stats *stats);
+
+/** As they are now, without `learned`. */
+struct stats_gauges stats_gauges(const struct stats *stats);
+
+/** Print now, on request: to stderr if they are printed nowhere else. */
+void stats_print(const struct stats *stats);
 
 /** Print for the last time, after the last message. Fails with ERROR_WRITE. */
 bool stats_finish(struct stats *stats, GError **error);
