@@ -1,0 +1,64 @@
+#!/usr/bin/env bats
+# ratelim report.
+
+load helpers
+
+shows() {
+    local text
+    for text; do
+        grep -qF -e "$text" out || fail "the page lacks: $text" || return
+    done
+}
+
+@test "a run is drawn against its limit, with its failures by cause" {
+    start_server
+    { urls 3 '?status=404' && urls 1 '?status=429&header=Retry-After:0.2&then' && urls 6; } |
+        exits 1 ratelim -r 5/300ms --events events.jsonl
+    exits 0 ratelim report events.jsonl
+    shows 'before each moment: at most 5<' 'the limit of 5<' 'Succeeded</dt><dd>7<' \
+        'Refusals</dt><dd>1<' '<td>3<td>client<td>HTTP 404'
+    equal charts "$(grep -c '<svg' out)" 4
+    lacks "class='warning'" out
+    lacks nan out
+}
+
+@test "job text and the file's name stay text" {
+    echo "false '<script>alert(1)</script>' '\"><img src=x>'" | exits 1 ratelim --events '<b>.jsonl'
+    exits 0 ratelim report '<b>.jsonl'
+    shows '&lt;script&gt;alert(1)' '<h1>&lt;b&gt;.jsonl'
+    lacks '<script' out
+    lacks '<img' out
+}
+
+@test "a file that was cut off still draws, and says so" {
+    seq 3 | exits 0 ratelim --events events.jsonl -- true
+    head -c -20 events.jsonl | exits 0 ratelim report -
+    shows 'Succeeded</dt><dd>2<' 'no result: 1.' 'unreadable: 1.'
+}
+
+@test "a byte order mark, CRLF and blank lines make no difference" {
+    seq 3 | exits 0 ratelim --events events.jsonl -- true
+    ratelim report - <events.jsonl >clean.html
+    { printf '\xef\xbb\xbf' && sed 's/$/\r\n\r/' events.jsonl; } | exits 0 ratelim report -
+    cmp out clean.html
+}
+
+@test "a million events, with ever new causes, make a page under 1 MB" {
+    skip_if_sanitized "too slow"
+    seq 1000000 | awk '{ printf "{\"event\":\"request:%s\",\"time_ms\":%d,\"queued\":%d,\"error\":{\"message\":\"%d\"}}\n",
+                         $0 % 10 ? "started" : "failed", $0 * 7, $0 * 7919 % 1000, $0 }' |
+        exits 0 ratelim report -
+    shows 'Starts</dt><dd>900000<' '<td>99950<td><td>other causes'
+    (($(wc -c <out) < 1000000))
+}
+
+@test "what is no events file is refused by name" {
+    echo '{"seq":1,"status":"ok"}' >results.jsonl
+    exits 2 ratelim report results.jsonl
+    says 'results.jsonl holds no events'
+    exits 2 ratelim report missing.jsonl
+    says 'cannot read missing.jsonl'
+    exits 2 ratelim report
+    says 'one file'
+    prints
+}
