@@ -64,6 +64,10 @@ void exec_free(struct exec *exec) {
     g_free(exec);
 }
 
+const struct engine_context *exec_context(const struct exec *exec) {
+    return &exec->context;
+}
+
 void exec_start(struct exec *exec, const struct job *job, const struct hop *hop,
                 const struct attempt_callbacks *callbacks, void *data) {
     const struct attempt attempt = {

@@ -1,8 +1,7 @@
 /** Making one attempt at a job, be it a request or a command. */
 #pragma once
 
-#include "exec/attempt.h"
-#include "exec/options.h"
+#include "exec/engine.h"
 
 #include <event2/event.h>
 
@@ -23,6 +22,9 @@ struct exec *exec_new(struct event_base *base, const struct exec_options *option
 
 /** Attempts still in flight are ended without a callback. Not to be called from one. */
 void exec_free(struct exec *exec);
+
+/** For an owner that makes attempts of its own, and wants them judged and dated alike. */
+const struct engine_context *exec_context(const struct exec *exec);
 
 /**
  * Start an attempt at a valid job. `hop` is NULL at first, then the latest `next` of its endings,

@@ -1,0 +1,30 @@
+/** The real program, run so that the shim's caller cannot tell the two apart. */
+#pragma once
+
+#include <sys/types.h>
+
+/** The shim's own exit statuses. */
+enum {
+    SHIM_NO_GATE = 69,
+    SHIM_WRITE = 74,
+    SHIM_DENIED = 75,
+    SHIM_NOT_RUN = 126,
+    SHIM_NOT_FOUND = 127
+};
+
+/** Print "ratelim: " and the message, and exit. */
+_Noreturn void shim_fail(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/**
+ * Each of `stdio` is -1 to share ours. Signals that are sent to us go to the child while it runs,
+ * and it does not outlive us. There is one at a time.
+ */
+void child_start(const char *path, const char *const *argv, const int stdio[3]);
+
+void child_kill(void);
+
+/** The status, as from waitpid(). */
+int child_wait(void);
+
+/** End this process as one with that status ended. */
+_Noreturn void child_imitate(int wait_status);

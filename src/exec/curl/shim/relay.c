@@ -1,0 +1,277 @@
+#include "exec/curl/shim/relay.h"
+
+#include "base/usec.h"
+#include "exec/curl/shim/child.h"
+#include "exec/curl/shim/heads.h"
+#include "exec/curl/shim/replay.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <pty.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* How long a reply's body is waited for. It is less than the pause before a --retry of curl's. */
+#define BODY_WAIT (500 * USEC_MS)
+
+#define CHUNK 65536
+#define CURL_WRITE_ERROR 23
+
+/* In the order of reading: curl writes a reply's headers before its body. */
+enum {
+    HEADERS,
+    BODY,
+    OUT,
+    ERR,
+    CHANNELS
+};
+
+struct channel {
+    int from; /* -1 at its end, or if it is not in use. */
+    int to;
+    GString *held;
+};
+
+struct relay {
+    const struct relay_plan *plan;
+    int gate;
+    struct channel channels[CHANNELS];
+    int cue; /* See open_cue(). */
+    struct heads heads;
+    size_t doubled; /* Bytes to come on stdout that have been given with the headers. */
+    usec judge_at;
+    enum message_kind verdict;
+    bool write_failed;
+};
+
+static void require(bool done) {
+    if (!done) {
+        shim_fail(SHIM_NOT_RUN, "cannot connect to curl's output: %s", g_strerror(errno));
+    }
+}
+
+static void close_once(int *fd) {
+    if (*fd >= 0) {
+        close(*fd);
+        *fd = -1;
+    }
+}
+
+/* Returns curl's end. It gets a terminal for a terminal, since that changes what it prints. */
+static int open_channel(struct channel *channel, int to) {
+    int ends[2];
+    struct termios modes;
+    if (to == STDOUT_FILENO && tcgetattr(to, &modes) == 0) {
+        cfmakeraw(&modes);
+        require(openpty(&ends[0], &ends[1], NULL, &modes, NULL) == 0);
+    } else {
+        require(pipe(ends) == 0);
+    }
+    fcntl(ends[0], F_SETFD, FD_CLOEXEC);
+    fcntl(ends[0], F_SETFL, O_NONBLOCK);
+    channel->from = ends[0];
+    channel->to = to;
+    return ends[1];
+}
+
+/*
+ * An empty config file, in a pipe that has no room until curl has read it. That tells when curl is
+ * loaded, which on a busy machine is long after it was started. Returns curl's end.
+ */
+static int open_cue(struct relay *relay) {
+    int ends[2];
+    require(pipe(ends) == 0);
+    fcntl(ends[1], F_SETFD, FD_CLOEXEC);
+    require(fcntl(ends[1], F_SETPIPE_SZ, 1) > 0 && replay_write(ends[1], "\n", 1));
+    relay->cue = ends[1];
+    return ends[0];
+}
+
+static bool is_same_file(int a, int b) {
+    struct stat one;
+    struct stat other;
+    return fstat(a, &one) == 0 && fstat(b, &other) == 0 && one.st_dev == other.st_dev &&
+           one.st_ino == other.st_ino;
+}
+
+static void start_curl(struct relay *relay, const struct stand_in *self) {
+    const struct relay_plan *plan = relay->plan;
+    struct channel *channels = relay->channels;
+    int given[] = {open_channel(&channels[HEADERS], -1), open_cue(relay),
+                   plan->body_to >= 0 ? open_channel(&channels[BODY], plan->body_to) : -1};
+    static const char *const options[] = {"--dump-header", "--config", "--output"};
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) argv = g_ptr_array_new();
+    g_ptr_array_extend(argv, plan->argv, NULL, NULL);
+    for (guint i = 0; i < G_N_ELEMENTS(given) && given[i] >= 0; i++) {
+        g_ptr_array_add(paths, replay_path(given[i]));
+        g_ptr_array_insert(argv, (int)plan->options_end, paths->pdata[i]);
+        g_ptr_array_insert(argv, (int)plan->options_end, (char *)options[i]);
+    }
+    g_ptr_array_add(argv, NULL);
+
+    int out = open_channel(&channels[OUT], STDOUT_FILENO);
+    /* After 2>&1, one pipe keeps the order of the two. */
+    const bool is_joined = is_same_file(STDOUT_FILENO, STDERR_FILENO);
+    int err = plan->prompts ? -1
+              : is_joined   ? dup(out)
+                            : open_channel(&channels[ERR], STDERR_FILENO);
+    channels[HEADERS].to = plan->headers_to;
+    child_start(self->real, (const char *const *)argv->pdata, (int[]){plan->input, out, err});
+    close_once(&out);
+    close_once(&err);
+    for (size_t i = 0; i < G_N_ELEMENTS(given); i++) {
+        close_once(&given[i]);
+    }
+}
+
+static void pass_on(struct relay *relay, struct channel *channel, const char *bytes, size_t size) {
+    if (relay->verdict != MESSAGE_FLOW) {
+        g_string_append_len(channel->held, bytes, (gssize)size);
+    } else if (channel->to >= 0 && !replay_write(channel->to, bytes, size)) {
+        /* curl's next write then fails as ours did. It does not mind losing stderr. */
+        if (channel->to != STDERR_FILENO) {
+            relay->write_failed = true;
+            close_once(&channel->from);
+        }
+        channel->to = -1;
+    }
+}
+
+static void on_header_line(void *data, const char *line, size_t size) {
+    struct relay *relay = data;
+    const struct relay_plan *plan = relay->plan;
+    const bool to_stdout = plan->headers_to == STDOUT_FILENO;
+    pass_on(relay, &relay->channels[to_stdout ? OUT : HEADERS], line, size);
+    /* With both -i and -D -, curl prints each line twice over. */
+    if (to_stdout && plan->shows_headers && !plan->saved && !isatty(STDOUT_FILENO)) {
+        pass_on(relay, &relay->channels[OUT], line, size);
+        relay->doubled += size;
+    }
+}
+
+static void on_head(void *data, const GString *head, bool may_be_last) {
+    struct relay *relay = data;
+    protocol_send(relay->gate, MESSAGE_HEAD, head->str, head->len);
+    relay->judge_at = may_be_last ? usec_now() + BODY_WAIT : USEC_NEVER;
+}
+
+/* Returns the number of bytes read, which is 0 if there are none just now. */
+static size_t read_channel(struct channel *channel, char *bytes) {
+    const ssize_t size = channel->from < 0 ? 0 : read(channel->from, bytes, CHUNK);
+    if (size == 0 || (size < 0 && errno != EAGAIN)) {
+        close_once(&channel->from);
+    }
+    return (size_t)MAX(size, 0);
+}
+
+static void read_headers(struct relay *relay) {
+    char bytes[CHUNK];
+    for (size_t size; (size = read_channel(&relay->channels[HEADERS], bytes));) {
+        heads_feed(&relay->heads, bytes, size);
+    }
+}
+
+static void read_output(struct relay *relay, int which) {
+    char bytes[CHUNK];
+    const size_t size = read_channel(&relay->channels[which], bytes);
+    read_headers(relay);
+    const size_t skipped = which == OUT ? MIN(size, relay->doubled) : 0;
+    relay->doubled -= skipped;
+    pass_on(relay, &relay->channels[which], bytes + skipped, size - skipped);
+}
+
+/* Copies the start of the body so far to `bytes`, and returns its size. */
+static size_t peek_body(const struct relay *relay, char *bytes) {
+    const struct relay_plan *plan = relay->plan;
+    size_t skipped = plan->shows_headers ? relay->heads.size : 0;
+    if (plan->saved) {
+        /* Only a failed reply is sure to have been written from the start of the file. */
+        int file = relay->heads.status >= 400 ? open(plan->saved, O_RDONLY | O_NONBLOCK) : -1;
+        const ssize_t size = file < 0 ? 0 : pread(file, bytes, CHUNK, (off_t)skipped);
+        close_once(&file);
+        return (size_t)MAX(size, 0);
+    }
+    const bool on_stdout = plan->body_to < 0;
+    const GString *held = relay->channels[on_stdout ? OUT : BODY].held;
+    skipped += on_stdout && plan->headers_to == STDOUT_FILENO ? relay->heads.size : 0;
+    skipped = MIN(skipped, held->len);
+    const size_t size = MIN(held->len - skipped, CHUNK);
+    memcpy(bytes, held->str + skipped, size);
+    return size;
+}
+
+static void judge_if_due(struct relay *relay, bool is_over) {
+    char body[CHUNK];
+    const size_t size = peek_body(relay, body);
+    const bool has_enough =
+        relay->heads.status / 100 == 2 && relay->judge_at < USEC_NEVER ? size > 0 : size == CHUNK;
+    if (!is_over && !has_enough && usec_now() < relay->judge_at &&
+        relay->channels[ERR].held->len < 16 * CHUNK) {
+        return;
+    }
+    relay->verdict = permit_judge(relay->gate, body, size);
+    for (int i = 0; i < CHANNELS && relay->verdict == MESSAGE_FLOW; i++) {
+        struct channel *channel = &relay->channels[i];
+        pass_on(relay, channel, channel->held->str, channel->held->len);
+    }
+}
+
+/* Returns whether any output is still to come. */
+static bool take_turn(struct relay *relay) {
+    struct pollfd ends[CHANNELS + 1] = {[CHANNELS] = {relay->cue, POLLOUT, 0}};
+    for (int i = 0; i < CHANNELS; i++) {
+        ends[i] = (struct pollfd){relay->channels[i].from, POLLIN, 0};
+    }
+    const bool is_timed = relay->verdict == MESSAGE_NONE && relay->judge_at < USEC_NEVER;
+    poll(ends, G_N_ELEMENTS(ends),
+         is_timed ? (int)usec_to_ms(MAX(relay->judge_at - usec_now(), 0)) : -1);
+    if (ends[CHANNELS].revents) {
+        protocol_send(relay->gate, MESSAGE_STARTED, NULL, 0);
+        close_once(&relay->cue);
+    }
+    read_headers(relay);
+    bool is_open = false;
+    for (int i = BODY; i < CHANNELS; i++) {
+        if (ends[i].revents) {
+            read_output(relay, i);
+        }
+        is_open |= relay->channels[i].from >= 0;
+    }
+    return is_open || relay->channels[HEADERS].from >= 0;
+}
+
+enum message_kind relay_run(const struct stand_in *self, const struct relay_plan *plan, int gate,
+                            int *wait_status) {
+    struct relay relay = {.plan = plan, .gate = gate, .judge_at = USEC_NEVER};
+    for (int i = 0; i < CHANNELS; i++) {
+        relay.channels[i] = (struct channel){-1, -1, g_string_new(NULL)};
+    }
+    relay.heads = heads_new(plan->may_tunnel, on_header_line, on_head, &relay);
+    start_curl(&relay, self);
+    for (bool is_open = true; is_open;) {
+        is_open = take_turn(&relay);
+        if (relay.verdict == MESSAGE_NONE) {
+            judge_if_due(&relay, !is_open);
+        }
+        if (relay.verdict == MESSAGE_REPEAT || relay.verdict == MESSAGE_QUIT) {
+            child_kill();
+            break;
+        }
+    }
+    *wait_status = child_wait();
+    if (relay.write_failed && *wait_status == 0) {
+        *wait_status = W_EXITCODE(CURL_WRITE_ERROR, 0);
+        fputs(plan->is_silent ? "" : "curl: (23) Failed writing body\n", stderr);
+    }
+    for (int i = 0; i < CHANNELS; i++) {
+        close_once(&relay.channels[i].from);
+        g_string_free(relay.channels[i].held, true);
+    }
+    close_once(&relay.cue);
+    heads_clear(&relay.heads);
+    return relay.verdict;
+}

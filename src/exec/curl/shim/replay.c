@@ -1,0 +1,178 @@
+#include "exec/curl/shim/replay.h"
+
+#include "base/scratch.h"
+#include "exec/curl/shim/child.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define CHUNK 65536
+
+/* Like the descriptor itself, this is the state of the whole process. */
+static bool stdin_is_kept;
+
+int replay_scratch(void) {
+    GError *error = NULL;
+    const int fd = scratch_open(&error);
+    if (fd < 0) {
+        shim_fail(SHIM_WRITE, "%s", error->message);
+    }
+    fcntl(fd, F_SETFD, 0);
+    return fd;
+}
+
+char *replay_path(int fd) {
+    return g_strdup_printf("/dev/fd/%d", fd);
+}
+
+bool replay_write(int fd, const char *bytes, size_t size) {
+    while (size > 0) {
+        const ssize_t written = write(fd, bytes, size);
+        if (written >= 0) {
+            bytes += written;
+            size -= (size_t)written;
+        } else if (errno == EAGAIN) {
+            poll(&(struct pollfd){fd, POLLOUT, 0}, 1, -1);
+        } else {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void spool_bytes(int spool, const char *bytes, ssize_t size) {
+    if (!replay_write(spool, bytes, (size_t)size)) {
+        shim_fail(SHIM_WRITE, "cannot keep curl's input in %s: %s", g_get_tmp_dir(),
+                  g_strerror(errno));
+    }
+}
+
+/* The descriptor that a file name stands for, or -1. What follows a `;` is for -F. */
+static int descriptor_of(const char *name) {
+    g_autofree char *path = g_strndup(name, strcspn(name, ";"));
+    guint64 number = 0;
+    if (g_str_equal(path, "-") || g_str_equal(path, "/dev/stdin")) {
+        return STDIN_FILENO;
+    }
+    const bool is_numbered =
+        (g_str_has_prefix(path, "/dev/fd/") || g_str_has_prefix(path, "/proc/self/fd/")) &&
+        g_ascii_string_to_unsigned(strrchr(path, '/') + 1, 10, 0, INT_MAX, &number, NULL);
+    return is_numbered ? (int)number : -1;
+}
+
+/* Puts a file with the same contents in the descriptor's place. */
+static void keep(int fd) {
+    struct stat file;
+    if (fd < 0 || fstat(fd, &file) != 0 ||
+        (fd == STDIN_FILENO ? stdin_is_kept : S_ISREG(file.st_mode))) {
+        return;
+    }
+    const int spool = replay_scratch();
+    char bytes[CHUNK];
+    for (ssize_t size; (size = read(fd, bytes, sizeof bytes)) > 0;) {
+        spool_bytes(spool, bytes, size);
+    }
+    dup2(spool, fd);
+    close(spool);
+    stdin_is_kept |= fd == STDIN_FILENO;
+}
+
+char *replay_read_config(const char *path) {
+    const int fd = descriptor_of(path);
+    keep(fd);
+    char *text = NULL;
+    g_file_get_contents(fd == STDIN_FILENO ? "/dev/stdin" : path, &text, NULL, NULL);
+    return text;
+}
+
+/* The name of the file that the option reads, or NULL. */
+static const char *file_of(const struct curl_setting *setting) {
+    static const char *const after_at[] = {"data",   "data-ascii",   "data-binary", "json",
+                                           "header", "proxy-header", "write-out",   NULL};
+    static const char *const named[] = {"data-urlencode", "url-query", "variable", NULL};
+    static const char *const whole[] = {"cookie", "netrc-file",   "cacert", "cert",
+                                        "key",    "etag-compare", NULL};
+    const char *value = setting->value;
+    if (g_strv_contains(after_at, setting->name)) {
+        return *value == '@' ? value + 1 : NULL;
+    }
+    if (g_strv_contains(named, setting->name)) {
+        const char *at = strchr(value, '=') ? NULL : strchr(value, '@');
+        return at ? at + 1 : NULL;
+    }
+    if (g_str_equal(setting->name, "form")) {
+        const char *equals = strchr(value, '=');
+        return equals && (equals[1] == '@' || equals[1] == '<') ? equals + 2 : NULL;
+    }
+    return g_strv_contains(whole, setting->name) ? value : NULL;
+}
+
+void replay_keep(const struct curl_call *call) {
+    for (guint g = 0; g < call->groups->len; g++) {
+        const struct curl_group *group = call->groups->pdata[g];
+        for (guint i = 0; i < group->settings->len; i++) {
+            const char *file = file_of(&g_array_index(group->settings, struct curl_setting, i));
+            keep(file ? descriptor_of(file) : -1);
+        }
+        for (guint i = 0; i < group->targets->len; i++) {
+            const char *upload = g_array_index(group->targets, struct curl_target, i).upload;
+            keep(upload && *upload == '/' ? descriptor_of(upload) : -1);
+        }
+    }
+}
+
+void replay_rewind(void) {
+    /* Opened anew, since transfers under --parallel must not share a position. */
+    const int fd = stdin_is_kept ? open("/dev/stdin", O_RDONLY) : -1;
+    if (fd >= 0) {
+        dup2(fd, STDIN_FILENO);
+        close(fd);
+    }
+}
+
+static _Noreturn void feed(int spool, int to) {
+    char bytes[CHUNK];
+    bool is_read = true;
+    lseek(spool, 0, SEEK_SET);
+    for (ssize_t size; is_read && (size = read(spool, bytes, sizeof bytes)) > 0;) {
+        is_read = replay_write(to, bytes, (size_t)size);
+    }
+    struct pollfd ends[] = {{STDIN_FILENO, POLLIN, 0}, {to, 0, 0}};
+    while (is_read && poll(ends, 2, -1) > 0 && !ends[1].revents) {
+        const ssize_t size = read(STDIN_FILENO, bytes, sizeof bytes);
+        if (size <= 0) {
+            break;
+        }
+        spool_bytes(spool, bytes, size);
+        is_read = replay_write(to, bytes, (size_t)size);
+    }
+    _exit(0);
+}
+
+int feeder_start(struct feeder *feeder) {
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0 || (feeder->pid = fork()) < 0) {
+        shim_fail(SHIM_NOT_RUN, "cannot pass stdin to curl: %s", g_strerror(errno));
+    }
+    if (feeder->pid == 0) {
+        signal(SIGPIPE, SIG_IGN);
+        close(ends[0]);
+        feed(feeder->spool, ends[1]);
+    }
+    close(ends[1]);
+    return ends[0];
+}
+
+void feeder_wait(const struct feeder *feeder) {
+    int status = 0;
+    waitpid(feeder->pid, &status, 0);
+    if (status != 0) {
+        child_imitate(status);
+    }
+}

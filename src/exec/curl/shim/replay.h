@@ -1,0 +1,32 @@
+/** Input that can be read only once, such as stdin or <(...), kept for every attempt. */
+#pragma once
+
+#include "exec/curl/call.h"
+
+/** A private, nameless file that children inherit, and its path for them. */
+int replay_scratch(void);
+char *replay_path(int fd);
+
+/** Write all of it, waiting as need be. False, with errno, if it cannot be written. */
+bool replay_write(int fd, const char *bytes, size_t size);
+
+/** A curl_file_reader, which leaves the file there for curl to read too. */
+char *replay_read_config(const char *path);
+
+/** Keep all that the call's options will read. An upload from stdin is left to a feeder. */
+void replay_keep(const struct curl_call *call);
+
+/** Go back to the start of stdin, if it was kept. */
+void replay_rewind(void);
+
+/** An upload from stdin, which is sent as it comes and remembered on the way. */
+struct feeder {
+    int spool;
+    pid_t pid;
+};
+
+/** Returns what curl is to read, for the caller to close. Set `spool` once, beforehand. */
+int feeder_start(struct feeder *feeder);
+
+/** Once the readers have gone. */
+void feeder_wait(const struct feeder *feeder);
