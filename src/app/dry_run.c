@@ -4,6 +4,7 @@
 #include "app/declared.h"
 #include "app/dispatch/dispatcher.h"
 #include "app/feed.h"
+#include "app/resume.h"
 #include "base/duration.h"
 #include "limit/forecast.h"
 #include "output/results.h"
@@ -18,6 +19,8 @@ struct rehearsal {
     usec last_start;
     int64_t valid;
     int64_t invalid;
+    struct resume resume;
+    int64_t settled; /* By the journal. */
 };
 
 static void free_forecast(void *forecast) {
@@ -54,6 +57,10 @@ static void tell_duration(const struct rehearsal *rehearsal, struct log *log) {
     if (rehearsal->invalid > 0) {
         g_string_append_printf(text, " and %" PRId64 " invalid", rehearsal->invalid);
     }
+    if (rehearsal->settled > 0) {
+        g_string_append_printf(text, ", besides %" PRId64 " that the journal settles",
+                               rehearsal->settled);
+    }
     if (terms->key.rule_count == 0 && terms->total.rule_count == 0 && !terms->rules_for) {
         log_notice(log, "%s; with no --rate, the duration is up to the server", text->str);
     } else {
@@ -69,13 +76,36 @@ static void on_readable(void *data G_GNUC_UNUSED) {
 static void on_results_changed(const GError *error G_GNUC_UNUSED, void *data G_GNUC_UNUSED) {
 }
 
+static bool preview_job(struct rehearsal *rehearsal, struct feed *feed, struct results *results,
+                        struct job *job, GError **error) {
+    struct review review;
+    if (!resume_review(&rehearsal->resume, job, &review, error) ||
+        !feed_claim_file(feed, job, error)) {
+        return false;
+    }
+    if (review.plan != PLAN_RUN) {
+        rehearsal->settled++;
+        return true;
+    }
+    count_job(rehearsal, job);
+    return results_preview(results, job, error);
+}
+
+/* It is only read: none is created, and nothing is committed. */
+static bool consult_journal(struct rehearsal *rehearsal, const struct options *options,
+                            const struct feed *feed, bool *held_elsewhere, GError **error) {
+    const char *path = options->resume.journal;
+    return !path || !g_file_test(path, G_FILE_TEST_EXISTS) ||
+           resume_open(&rehearsal->resume, options, input_common_headers(feed->input),
+                       held_elsewhere, error);
+}
+
 static bool preview_jobs(struct rehearsal *rehearsal, struct event_base *base, struct feed *feed,
                          struct results *results, GError **error) {
     while (!feed->ended) {
         struct job *job = results_backed_up(results) ? NULL : feed_next(feed, error);
         if (job) {
-            count_job(rehearsal, job);
-            results_preview(results, job, error);
+            preview_job(rehearsal, feed, results, job, error);
             job_free(job);
         } else if (!feed->ended) {
             event_base_loop(base, EVLOOP_ONCE);
@@ -101,8 +131,10 @@ int dry_run(struct event_base *base, const struct options *options, GError **err
     const struct results_options output = {.json = options->output.json,
                                            .method = options->http.method};
     struct feed feed;
+    bool held_elsewhere = false;
     struct results *results =
-        feed_open(&feed, base, options, on_readable, NULL, error)
+        feed_open(&feed, base, options, on_readable, NULL, error) &&
+                consult_journal(&rehearsal, options, &feed, &held_elsewhere, error)
             ? results_new(console.streams, console.log, &output, on_results_changed, NULL, error)
             : NULL;
     if (results && preview_jobs(&rehearsal, base, &feed, results, error)) {
@@ -112,11 +144,15 @@ int dry_run(struct event_base *base, const struct options *options, GError **err
         tell_duration(&rehearsal, console.log);
     }
 
+    const int status = held_elsewhere          ? resume_give_way(console.log, error)
+                       : rehearsal.invalid > 0 ? EXIT_JOB_FAILED
+                                               : EXIT_DONE;
+    resume_close(&rehearsal.resume);
     g_clear_pointer(&results, results_free);
     feed_close(&feed);
     forecast_clear(&rehearsal.total);
     g_hash_table_unref(rehearsal.keys);
     declared_clear(&rehearsal.terms);
     console_close(&console, error);
-    return rehearsal.invalid > 0 ? EXIT_JOB_FAILED : EXIT_DONE;
+    return status;
 }

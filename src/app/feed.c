@@ -1,6 +1,9 @@
 #include "app/feed.h"
 
+#include "app/pages.h"
 #include "exec/auth.h"
+#include "output/journal/identity.h"
+#include "output/journal/tally.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -33,6 +36,8 @@ static struct input_options input_options_of(const struct options *options) {
         .deadline = options->control.deadline,
         .shard = input->shard.index,
         .shards = input->shard.count,
+        .save = options->output.save,
+        .keeps_records = options->output.failed_file != NULL,
     };
 }
 
@@ -52,13 +57,15 @@ bool feed_open(struct feed *feed, struct event_base *base, const struct options 
                void (*on_readable)(void *data), void *data, GError **error) {
     const struct input_options input = input_options_of(options);
     *feed = (struct feed){.input = input_new(base, &input, on_readable, data, error)};
-    if (!feed->input ||
+    if (!feed->input || !pages_check(&options->pages, error) ||
         !check_output(feed->input, options->output.file ? options->output.file : "-", error) ||
         !check_output(feed->input, options->watch.events_file, error) ||
         !check_output(feed->input, options->watch.metrics, error) ||
-        !check_output(feed->input, options->output.stats_file, error)) {
+        !check_output(feed->input, options->output.stats_file, error) ||
+        !check_output(feed->input, options->resume.journal, error)) {
         return false;
     }
+    feed->paths = options->output.save ? tally_new() : NULL;
     const struct auth_options auth = {
         .hosts = options->http.auth_hosts,
         .user = options->http.user,
@@ -71,6 +78,7 @@ bool feed_open(struct feed *feed, struct event_base *base, const struct options 
 }
 
 void feed_close(struct feed *feed) {
+    g_clear_pointer(&feed->paths, tally_free);
     g_clear_pointer(&feed->auth, auth_free);
     g_clear_pointer(&feed->input, input_free);
 }
@@ -94,4 +102,22 @@ struct job *feed_next(struct feed *feed, GError **error) {
         job_reject(job, "%s", refusal->message);
     }
     return job;
+}
+
+bool feed_claim_file(struct feed *feed, struct job *job, GError **error) {
+    if (job->kind == JOB_INVALID || !job->save) {
+        return true;
+    }
+    struct stat file;
+    const int64_t claims = tally_add(feed->paths, identity_of_text(job->save), error);
+    if (claims > 1) {
+        job_reject(
+            job, "--save: %s is the file of an earlier job; make the names differ, as with {hash}",
+            job->save);
+    } else if (stat(job->save, &file) == 0 &&
+               (!S_ISREG(file.st_mode) || input_reads_file(feed->input, &file))) {
+        job_reject(job, "--save: %s is %s, so it is not replaced", job->save,
+                   S_ISREG(file.st_mode) ? "an input" : "not a regular file");
+    }
+    return claims > 0;
 }

@@ -7,6 +7,7 @@
 struct feed {
     struct input *input;
     struct auth *auth;
+    struct tally *paths; /**< That --save has given out. */
     bool ended;
     bool started; /**< Set it once a job has run: jobs for a second origin are then just invalid. */
 };
@@ -19,3 +20,6 @@ void feed_close(struct feed *feed);
 /** The next job, which the caller takes. NULL if none is at hand, it has `ended`, or on an error.
  */
 struct job *feed_next(struct feed *feed, GError **error);
+
+/** Reserve the job's --save file, or make it invalid if an earlier job has that. */
+bool feed_claim_file(struct feed *feed, struct job *job, GError **error);

@@ -1,11 +1,9 @@
 /* The main command: run a list. */
 #include "app/commands.h"
+#include "app/delivery.h"
 #include "app/dry_run.h"
-#include "app/engine.h"
-#include "app/feed.h"
 #include "app/halt.h"
 #include "app/signals.h"
-#include "output/results.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -20,12 +18,11 @@ struct run {
     struct event_base *base;
     struct engine engine;
     struct feed feed;
-    struct results *results;
+    struct delivery delivery;
     struct halt halt;
     int signals_seen;
     bool has_read_ahead; /* All that was at hand at the start has been read. */
     bool input_failed;
-    bool discards_results; /* The reader has gone, or the input as a whole is wrong. */
 };
 
 static int64_t read_ahead(const struct run *run) {
@@ -48,7 +45,7 @@ static void note_input_error(struct run *run, const GError *error) {
         log_error(run->engine.console.log, "%s", error->message);
         run->input_failed = true;
     } else {
-        run->discards_results = true;
+        run->delivery.discards_results = true;
         engine_fail(&run->engine, error);
     }
 }
@@ -65,8 +62,7 @@ static bool read_jobs(struct run *run) {
         if (!job) {
             return false;
         }
-        stats_count_read(run->engine.stats);
-        dispatcher_add(run->engine.dispatcher, job);
+        delivery_admit(&run->delivery, job);
     }
     return true;
 }
@@ -74,7 +70,7 @@ static bool read_jobs(struct run *run) {
 static usec advance(void *data) {
     struct run *run = data;
     struct engine *engine = &run->engine;
-    const bool backed_up = results_backed_up(run->results);
+    const bool backed_up = results_backed_up(run->delivery.results);
     const bool reading_on = !backed_up && read_jobs(run);
     const bool was_waiting_for_input = !reading_on && has_room_to_read(run);
     /* A file's priorities hold from its first job. */
@@ -83,9 +79,13 @@ static usec advance(void *data) {
 
     const bool is_full =
         dispatcher_queued(engine->dispatcher) >= engine->options->control.max_queue;
+    /* Before more start, so that a kill repeats only what is in flight; and again before a sleep.
+     */
+    delivery_commit(&run->delivery);
     const usec next = engine_advance(engine, !run->feed.ended && !is_full);
+    delivery_commit(&run->delivery);
     if ((run->feed.ended || engine->stopped) && engine_wind_down(engine) &&
-        results_finish(run->results)) {
+        delivery_flush(&run->delivery)) {
         event_base_loopbreak(run->base);
     }
     const bool can_read = !backed_up && !was_waiting_for_input && has_room_to_read(run);
@@ -98,10 +98,7 @@ static void on_finished(void *data, const struct result *result) {
     struct run *run = data;
     struct engine *engine = &run->engine;
     const struct options_halt *halt = &engine->options->control.halt;
-    g_autoptr(GError) error = NULL;
-    if (!run->discards_results && !results_add(run->results, result, &error)) {
-        engine_fail(engine, error);
-    }
+    delivery_add(&run->delivery, result);
     if (halt_count(&run->halt, halt, result->status) && !engine->stopped) {
         log_error(engine->console.log, "--halt: %" PRId64 " of %" PRId64 " jobs went wrong; %s",
                   run->halt.failures, run->halt.ended,
@@ -111,6 +108,12 @@ static void on_finished(void *data, const struct result *result) {
             exec_abort_all(engine->exec);
         }
     }
+}
+
+static void on_start(void *data, const struct job *job, const struct hop *hop,
+                     const struct attempt_callbacks *callbacks, void *attempt) {
+    const struct run *run = data;
+    courses_start(run->delivery.courses, job, hop, callbacks, attempt);
 }
 
 static bool is_complete(void *data) {
@@ -130,7 +133,7 @@ static void on_results_changed(const GError *error, void *data) {
     }
     if (error && error->code == ERROR_PIPE) {
         /* Nobody will see what the running jobs give. */
-        run->discards_results = true;
+        run->delivery.discards_results = true;
         exec_abort_all(run->engine.exec);
     }
     pump_stir(run->engine.pump);
@@ -145,7 +148,7 @@ static void on_signal(int number, bool from_terminal G_GNUC_UNUSED, void *data) 
                    "stopping: nothing more starts; a second signal ends the jobs that are running");
     } else {
         exec_abort_all(engine->exec);
-        results_abandon(run->results);
+        results_abandon(run->delivery.results);
     }
 }
 
@@ -157,28 +160,29 @@ static int final_status(const struct run *run) {
     if (stats_results(engine->stats, STATUS_NOT_RUN) > 0) {
         return EXIT_LATER;
     }
-    return run->halt.failures > 0 || run->input_failed ? EXIT_JOB_FAILED : EXIT_DONE;
+    const bool went_wrong =
+        run->halt.failures > 0 || run->input_failed || run->delivery.has_old_failures;
+    return went_wrong ? EXIT_JOB_FAILED : EXIT_DONE;
 }
 
 static int run_list(struct run *run, GError **error) {
     static const int stopping[] = {SIGINT, SIGTERM, SIGHUP, 0};
     struct engine *engine = &run->engine;
     const struct options *options = engine->options;
-    const struct results_options output = {options->output.json, options->output.keep_order,
-                                           options->output.file, options->http.method};
+    bool held_elsewhere = false;
     if (!feed_open(&run->feed, run->base, options, on_readable, run, error) ||
-        !engine_start(engine, run->base, input_common_headers(run->feed.input), error)) {
-        return EXIT_USAGE;
+        !delivery_claim(&run->delivery, engine, &run->feed, &held_elsewhere, error) ||
+        !engine_start(engine, run->base, input_common_headers(run->feed.input), error) ||
+        !delivery_open(&run->delivery, run->base, on_results_changed, run, error)) {
+        return held_elsewhere ? resume_give_way(engine->console.log, error) : EXIT_USAGE;
     }
-    run->results = results_new(engine->console.streams, engine->console.log, &output,
-                               on_results_changed, run, error);
-    struct signals *signals =
-        run->results ? signals_new(run->base, stopping, on_signal, run, error) : NULL;
+    struct signals *signals = signals_new(run->base, stopping, on_signal, run, error);
     if (!signals) {
         return EXIT_USAGE;
     }
     pump_stir(engine->pump);
     event_base_dispatch(run->base);
+    delivery_finish(&run->delivery);
     signals_free(signals);
     return final_status(run);
 }
@@ -188,12 +192,14 @@ int command_run(struct event_base *base, const struct options *options, GError *
         return dry_run(base, options, error);
     }
     struct run run = {.base = base};
-    engine_init(
-        &run.engine, base, options,
-        &(struct engine_owner){
-            .advance = advance, .finished = on_finished, .is_complete = is_complete, .data = &run});
+    engine_init(&run.engine, base, options,
+                &(struct engine_owner){.advance = advance,
+                                       .finished = on_finished,
+                                       .start = on_start,
+                                       .is_complete = is_complete,
+                                       .data = &run});
     const int status = run_list(&run, error);
-    g_clear_pointer(&run.results, results_free);
+    delivery_close(&run.delivery);
     const int closed = engine_close(&run.engine, status);
     feed_close(&run.feed);
     return closed;

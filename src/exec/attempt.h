@@ -11,14 +11,20 @@ struct ending {
     /**
      * When set, the job is not over: queue it again at once and start it with this hop. That spends
      * quota but uses no retry. It comes with VERDICT_REDIRECT, and with VERDICT_TRANSIENT when a
-     * kept-alive connection died under a request that is safe to repeat.
+     * kept-alive connection died under a request that is safe to repeat. With
+     * VERDICT_SUCCESS, this was a page and the hop leads to the next.
      */
     struct hop *next;
     const struct announcement *announcement; /**< NULL without an HTTP reply. */
     const char *date;                        /**< The reply's Date header, or NULL. */
     bool aborted;                            /**< It was cut short by exec_abort_all(). */
     const GError *error;                     /**< Its output could not be kept: ERROR_WRITE. */
+    const char *dead_end; /**< This was a page; why the one after it cannot be fetched. */
+    const struct transfer *transfer; /**< For ending_header(); NULL without an HTTP reply. */
 };
+
+/** The reply's header of this name, repeats joined by commas; or NULL. Free it with g_free. */
+char *ending_header(const struct ending *ending, const char *name);
 
 /**
  * Called in this order, from the loop, and never before the call that started the attempt has

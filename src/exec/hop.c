@@ -30,6 +30,7 @@ struct hop *hop_redirect(const struct hop *from, const char *method, int status,
         .origin = origin,
         .redirects = followed + 1,
         .as_get = (from && from->as_get) || turns_into_get(method, status),
+        .pages = from ? from->pages : 0,
     };
     return hop;
 }
@@ -40,6 +41,16 @@ struct hop *hop_resend(const struct hop *from, const struct job *job) {
     hop->url = g_strdup(hop->url);
     hop->origin = g_strdup(hop->origin);
     hop->resends++;
+    return hop;
+}
+
+struct hop *hop_page(const char *url, int64_t pages, bool as_get, GError **error) {
+    char *origin = url_origin(url, error);
+    if (!origin) {
+        return NULL;
+    }
+    struct hop *hop = g_new(struct hop, 1);
+    *hop = (struct hop){.url = g_strdup(url), .origin = origin, .as_get = as_get, .pages = pages};
     return hop;
 }
 

@@ -11,6 +11,7 @@ struct hop {
     int redirects; /**< Followed so far. */
     int resends;   /**< Of this request, after connections that died under it. */
     bool as_get;   /**< A redirect has turned the request into a GET with no body. */
+    int64_t pages; /**< Of the job, fetched before this request. */
 };
 
 /**
@@ -22,5 +23,11 @@ struct hop *hop_redirect(const struct hop *from, const char *method, int status,
 
 /** The hop that repeats the request made at `from` (NULL at first). */
 struct hop *hop_resend(const struct hop *from, const struct job *job);
+
+/**
+ * The hop to the page at `url`, after `pages` others. With `as_get` it drops the job's method and
+ * body. Fails on anything but http and https.
+ */
+struct hop *hop_page(const char *url, int64_t pages, bool as_get, GError **error);
 
 void hop_free(struct hop *hop);

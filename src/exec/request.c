@@ -44,13 +44,6 @@ static void set_credentials(struct request *request, bool give) {
     request->has_credentials = give;
 }
 
-static const char *choose_method(const struct request *request, const struct job *job) {
-    if (job->method || request->options->method) {
-        return job->method ? job->method : request->options->method;
-    }
-    return job->body ? "POST" : "GET";
-}
-
 /* Many servers insist on a Content-Length with these, even if it is 0. */
 static bool expects_body(const char *method) {
     return g_strv_contains((const char *const[]){"POST", "PUT", "PATCH", NULL}, method);
@@ -138,6 +131,7 @@ static void set_headers(struct request *request, const struct job *job, bool as_
     } else if (has_body) {
         add_headers(headers, (const char *const *)job->headers, is_content_type);
     }
+    add_headers(headers, (const char *const *)job->conditions, is_any_header);
     /* An empty value turns off libcurl's own: a wait for "100 Continue", or a type for no body. */
     if (!request->plain_get) {
         const char *const unwanted[] = {has_body ? "Expect:" : "Content-Type:", NULL};
@@ -150,7 +144,7 @@ void request_prepare(struct request *request, const struct job *job, const struc
     const bool as_get = hop && hop->as_get;
     const bool at_home = !hop || strcmp(hop->origin, job->origin) == 0;
     request->origin = hop ? hop->origin : job->origin;
-    request->method = as_get ? "GET" : choose_method(request, job);
+    request->method = as_get ? "GET" : job_method(job, request->options->method);
     curl_easy_setopt(request->easy, CURLOPT_URL, hop ? hop->url : job->url);
     set_credentials(request, at_home);
     set_method(request, as_get ? NULL : job->body);

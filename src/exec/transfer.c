@@ -149,6 +149,7 @@ static void finish(struct transfer *transfer, CURLcode result) {
         .date = replied ? limit_headers_date(transfer->headers) : NULL,
         .aborted = progress->cut == CUT_ABORTED && result != CURLE_OK,
         .error = progress->error,
+        .transfer = replied ? transfer : NULL,
     };
     transfer->attempt.callbacks->done(transfer->attempt.data, &ending);
     g_clear_error(&progress->error);

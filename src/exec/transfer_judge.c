@@ -113,3 +113,15 @@ struct hop *transfer_judge(struct transfer *transfer, CURLcode result) {
     const bool redirected = location && outcome->verdict != VERDICT_THROTTLED;
     return redirected ? judge_redirect(transfer, location) : NULL;
 }
+
+char *ending_header(const struct ending *ending, const char *name) {
+    GString *values = NULL;
+    struct curl_header *header = NULL;
+    for (size_t i = 0; ending->transfer && curl_easy_header(ending->transfer->request.easy, name, i,
+                                                            CURLH_HEADER, -1, &header) == CURLHE_OK;
+         i++) {
+        values = values ? g_string_append(values, ", ") : g_string_new(NULL);
+        g_string_append(values, header->value);
+    }
+    return values ? g_string_free(values, false) : NULL;
+}

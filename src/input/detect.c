@@ -107,6 +107,12 @@ static enum read_status judge(enum input_format *out, struct reader *reader, boo
     if (status != READ_OK) {
         return status;
     }
+    /* Excel's way to name the separator, which --failed uses to mark a table. */
+    if (g_strv_contains((const char *const[]){"sep=,", "sep=;", "sep=\t", "sep=", NULL},
+                        first->str)) {
+        *out = INPUT_CSV;
+        return READ_OK;
+    }
     /* Even a broken object: it must be reported as such, and never reach a shell. */
     if (opens_with(first->str, '{', "\"'}")) {
         *out = INPUT_JSONL;

@@ -29,6 +29,10 @@ struct input {
 
     int64_t records;
     int64_t jobs;
+    int64_t line; /* Of the last record of `list`. */
+
+    GPtrArray *shapes; /* Each that was met, once. */
+    const struct input_shape *shape;
 };
 
 static bool is_stdin(const char *path) {
@@ -105,6 +109,25 @@ static bool check_files(struct input *input, GError **error) {
     return true;
 }
 
+static void free_shape(void *data) {
+    struct input_shape *shape = data;
+    g_free(shape->header);
+    g_free(shape);
+}
+
+static const struct input_shape *keep_shape(struct input *input, struct input_shape shape) {
+    for (guint i = 0; i < input->shapes->len; i++) {
+        const struct input_shape *known = input->shapes->pdata[i];
+        if (known->format == shape.format && known->separator == shape.separator &&
+            g_strcmp0(known->header, shape.header) == 0) {
+            return known;
+        }
+    }
+    shape.header = g_strdup(shape.header);
+    g_ptr_array_add(input->shapes, g_memdup2(&shape, sizeof shape));
+    return input->shapes->pdata[input->shapes->len - 1];
+}
+
 struct input *input_new(struct event_base *base, const struct input_options *options,
                         void (*on_readable)(void *data), void *data, GError **error) {
     static const char *const only_stdin[] = {"-", NULL};
@@ -116,6 +139,7 @@ struct input *input_new(struct event_base *base, const struct input_options *opt
     *input = (struct input){
         .options = *options,
         .maker = maker,
+        .shapes = g_ptr_array_new_with_free_func(free_shape),
         .regular_files = g_array_new(false, false, sizeof(struct stat)),
         .wants_read_ahead =
             options->key || options->per_host || options->priority || options->deadline,
@@ -135,6 +159,7 @@ static void close_list(struct input *input) {
     g_clear_pointer(&input->readable, event_free);
     g_clear_pointer(&input->list, list_close);
     input->begun = false;
+    input->line = 0;
 }
 
 void input_free(struct input *input) {
@@ -143,6 +168,7 @@ void input_free(struct input *input) {
     }
     close_list(input);
     maker_free(input->maker);
+    g_ptr_array_unref(input->shapes);
     g_array_unref(input->regular_files);
     g_free(input);
 }
@@ -161,6 +187,7 @@ static enum read_status read_record(struct input *input, struct record *record, 
             return status;
         }
         input->begun = true;
+        input->shape = keep_shape(input, list_shape(input->list));
     }
     return list_next(input->list, record, error);
 }
@@ -185,16 +212,29 @@ static bool is_in_shard(const struct input *input, const struct record *record) 
            (int64_t)(record_hash(record) % (uint64_t)options->shards) + 1 == options->shard;
 }
 
+static struct job *make_job(struct input *input, const struct record *record) {
+    struct job *job = maker_make(input->maker, record, input->records);
+    job->seq = ++input->jobs;
+    job->source = input->source;
+    const char *text = record->row ? record->row->text->str : record->text;
+    const size_t length = record->row ? record->row->text->len : record->length;
+    /* Cut short at a NUL, a bad record could pass for a good one. */
+    if (input->options.keeps_records && length > 0 && strlen(text) == length) {
+        job->record = g_strdup(text);
+        job->shape = input->shape;
+    }
+    return job;
+}
+
 enum input_status input_next(struct input *input, struct job **job, GError **error) {
     while (*input->path && !input->stopped) {
         struct record record;
         const enum read_status status = read_record(input, &record, error);
         if (status == READ_OK) {
             input->records++;
+            input->line = record.line;
             if (is_in_shard(input, &record)) {
-                *job = maker_make(input->maker, &record, input->records);
-                (*job)->seq = ++input->jobs;
-                (*job)->source = input->source;
+                *job = make_job(input, &record);
                 input->stopped = record.is_last;
                 return INPUT_JOB;
             }
@@ -215,6 +255,20 @@ enum input_status input_next(struct input *input, struct job **job, GError **err
 
 bool input_is_complete(const struct input *input) {
     return !*input->path;
+}
+
+bool input_pass_pipe(struct input *input, const char **name, int64_t *line) {
+    const char *path = input->stopped ? NULL : *input->path;
+    struct stat status;
+    if (!path || (is_stdin(path) ? fstat(STDIN_FILENO, &status) : stat(path, &status)) != 0 ||
+        S_ISREG(status.st_mode)) {
+        return false;
+    }
+    *name = display_name(path);
+    *line = input->line;
+    close_list(input);
+    input->path++;
+    return true;
 }
 
 int64_t input_other_shards(const struct input *input) {

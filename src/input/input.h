@@ -51,6 +51,16 @@ struct input_options {
     usec deadline;            /**< Counted from when a job is read. */
     int64_t shard;            /**< From 1 to `shards`. */
     int64_t shards;
+
+    const char *save;
+    bool keeps_records; /**< Give jobs their `record` and `shape`. */
+};
+
+/** What a file needs, besides the records of a list, to be read as that list was. */
+struct input_shape {
+    enum input_format format;
+    char separator; /**< Of a table; otherwise NUL. */
+    char *header;   /**< Of a table, or NULL. */
 };
 
 enum input_status {
@@ -78,6 +88,12 @@ enum input_status input_next(struct input *input, struct job **job, GError **err
 
 /** Whether every input was read to its end. False after an error, or a list that is a script. */
 bool input_is_complete(const struct input *input);
+
+/**
+ * If what would be read next is a pipe or the like, go on to the file after it and return true.
+ * `line` is then the line at which its last job starts, or 0.
+ */
+bool input_pass_pipe(struct input *input, const char **name, int64_t *line);
 
 /** How many jobs so far were passed over because they belong to another --shard. */
 int64_t input_other_shards(const struct input *input);

@@ -27,7 +27,9 @@ static const struct field {
     FIELD(argv, STRINGS),        FIELD(problem, STRING), FIELD(id, STRING),
     FIELD(meta, STRING),         FIELD(key, STRING),     FIELD(priority, PLAIN),
     FIELD(cost, PLAIN),          FIELD(deadline, PLAIN), FIELD(timeout, PLAIN),
-    FIELD(read_at, PLAIN),
+    FIELD(read_at, PLAIN),       FIELD(save, STRING),    FIELD(record, STRING),
+    FIELD(shape, PLAIN),         FIELD(history, PLAIN),  FIELD(next_page, STRING),
+    FIELD(conditions, STRINGS),
 };
 
 G_STATIC_ASSERT(G_N_ELEMENTS(fields) <= 32);

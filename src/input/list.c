@@ -169,3 +169,7 @@ bool list_may_reorder(const struct list *list) {
     static const char *const fields[] = {"\"priority\"", "\"deadline\"", NULL};
     return list->kind == RECORD_OBJECT && reader_may_contain(list->reader, fields);
 }
+
+struct input_shape list_shape(const struct list *list) {
+    return list->table ? table_shape(list->table) : (struct input_shape){.format = list->format};
+}

@@ -22,3 +22,6 @@ enum read_status list_next(struct list *list, struct record *out, GError **error
 
 /** Once begun: whether jobs may carry their own priority or deadline. It may scan the file. */
 bool list_may_reorder(const struct list *list);
+
+/** Once begun. Its `header` is borrowed. */
+struct input_shape list_shape(const struct list *list);

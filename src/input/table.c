@@ -113,3 +113,9 @@ enum read_status table_next(struct table *table, struct reader *reader, struct r
     }
     return status;
 }
+
+struct input_shape table_shape(const struct table *table) {
+    const char separator = table->layout.separator;
+    return (struct input_shape){separator == '\t' ? INPUT_TSV : INPUT_CSV, separator,
+                                table->header_text};
+}

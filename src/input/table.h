@@ -14,3 +14,6 @@ enum read_status table_next(struct table *table, struct reader *reader, struct r
                             GError **error);
 
 bool table_has_column(const struct table *table, const char *name);
+
+/** Its `header` is borrowed. */
+struct input_shape table_shape(const struct table *table);

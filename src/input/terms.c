@@ -11,6 +11,7 @@ struct terms {
     GPtrArray *costs;
     GArray *units; /* Of each of `costs`. */
     usec deadline;
+    struct template *save;
 };
 
 static bool blame(const char *option, GError **error) {
@@ -64,6 +65,15 @@ static bool add_cost(struct terms *terms, const char *text, struct job *trial, G
            apply_cost(terms, terms->costs->len - 1, trial, NULL, error);
 }
 
+static bool compile_save(struct terms *terms, const char *text, GError **error) {
+    if (g_str_has_suffix(text, "/") || g_file_test(text, G_FILE_TEST_IS_DIR)) {
+        return error_set(error, ERROR_USAGE,
+                         "%s is a folder; add a file name, such as {name} or {hash}", text);
+    }
+    terms->save = template_new(text, TEMPLATE_PATH, true, error);
+    return terms->save != NULL;
+}
+
 static bool configure(struct terms *terms, const struct input_options *options, GError **error) {
     struct job trial = JOB_DEFAULTS;
     for (const char *const *cost = options->costs; cost && *cost; cost++) {
@@ -76,6 +86,9 @@ static bool configure(struct terms *terms, const struct input_options *options, 
         if (!terms->key) {
             return blame("--key", error);
         }
+    }
+    if (options->save && !compile_save(terms, options->save, error)) {
+        return blame("--save", error);
     }
     if (!options->priority) {
         return true;
@@ -107,6 +120,7 @@ void terms_free(struct terms *terms) {
         return;
     }
     template_free(terms->key);
+    template_free(terms->save);
     template_free(terms->priority);
     g_ptr_array_unref(terms->costs);
     g_array_unref(terms->units);
@@ -115,6 +129,7 @@ void terms_free(struct terms *terms) {
 
 void terms_list_names(const struct terms *terms, GPtrArray *names) {
     template_list_names(terms->key, names);
+    template_list_names(terms->save, names);
     template_list_names(terms->priority, names);
     template_array_list_names(terms->costs, names);
 }
@@ -130,6 +145,12 @@ bool terms_apply(const struct terms *terms, struct job *job, struct values *valu
         job->key = template_expand(terms->key, values_lookup, values, error);
         if (!job->key) {
             return blame("--key", error);
+        }
+    }
+    if (terms->save) {
+        job->save = template_expand(terms->save, values_lookup, values, error);
+        if (!job->save) {
+            return blame("--save", error);
         }
     }
     for (size_t i = 0; i < terms->costs->len; i++) {

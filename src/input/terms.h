@@ -1,4 +1,4 @@
-/** What --key, --per-host, --priority, --cost and --deadline say about each job. */
+/** What --key, --per-host, --priority, --cost, --deadline and --save say about each job. */
 #pragma once
 
 #include "input/input.h"

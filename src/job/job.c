@@ -23,7 +23,18 @@ void job_free(struct job *job) {
     g_free(job->id);
     g_free(job->meta);
     g_free(job->key);
+    g_free(job->save);
+    g_free(job->record);
+    g_free(job->next_page);
+    g_strfreev(job->conditions);
     g_free(job);
+}
+
+const char *job_method(const struct job *job, const char *fallback) {
+    if (job->method || fallback) {
+        return job->method ? job->method : fallback;
+    }
+    return job->body ? "POST" : "GET";
 }
 
 void job_reject(struct job *job, const char *format, ...) {

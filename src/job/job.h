@@ -17,6 +17,17 @@ enum job_repeat {
     JOB_REPEAT_UNSAFE,
 };
 
+#define JOB_DIGEST_SIZE 16
+
+/** What a journal knows a job by, and how far earlier runs got with it. */
+struct job_history {
+    uint8_t digest[JOB_DIGEST_SIZE];
+    int64_t occurrence; /**< Among the run's jobs with this digest, from 1. */
+    int64_t pages;      /**< Fetched so far. */
+    int64_t saved;      /**< Bytes of those pages in its unfinished --save file. */
+    bool was_invalid;
+};
+
 /**
  * Strings are owned by the job and NULL when absent, unless marked.
  * A new field also needs a row in input/job_pack.c.
@@ -46,6 +57,13 @@ struct job {
     usec deadline; /**< On the local clock; USEC_NEVER if there is none. */
     usec timeout;  /**< Per attempt; 0 leaves it to --timeout. */
     usec read_at;
+
+    char *save;                      /**< The path from --save. */
+    char *record;                    /**< For --failed: the line or row as it was read. */
+    const struct input_shape *shape; /**< Of the list that `record` is from. Borrowed. */
+    struct job_history history;
+    char *next_page;   /**< The URL that an earlier run stopped before. */
+    char **conditions; /**< Header lines that ask for the body only if it has changed. */
 };
 
 #define JOB_DEFAULTS ((struct job){.cost = COST_DEFAULT, .deadline = USEC_NEVER})
@@ -53,6 +71,9 @@ struct job {
 /** A job of this kind with the default cost and no deadline. */
 struct job *job_new(enum job_kind kind);
 void job_free(struct job *job);
+
+/** The method of its first request. `fallback` is -X, or NULL. */
+const char *job_method(const struct job *job, const char *fallback);
 
 /** Make the job invalid. What it has of `url`, `cmd`, `id` and `meta` stays, for the result. */
 void job_reject(struct job *job, const char *format, ...) G_GNUC_PRINTF(2, 3);

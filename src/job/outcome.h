@@ -61,6 +61,7 @@ struct result {
     int attempts;
     usec waited;             /**< From being read to its last start, less earlier attempts. */
     struct outcome *outcome; /**< Of the last attempt; with none, just `failure` and `message`. */
+    int64_t page;            /**< That this is about, from 1; 0 unless pages are followed. */
 };
 
 /** Record a failure, replacing any earlier one. */

@@ -4,6 +4,7 @@
 #include "job/url.h"
 
 #include <jansson.h>
+#include <limits.h>
 #include <string.h>
 
 #define RAW_SUFFIX ":raw"
@@ -82,6 +83,8 @@ static template_escape *choose_escape(const struct compiler *compiler, bool raw,
         return compiler->in_json_string ? template_escape_json_text : template_escape_json_value;
     case TEMPLATE_HEADER:
         return template_escape_header;
+    case TEMPLATE_PATH:
+        return template_escape_file_name;
     default:
         return template_escape_nothing;
     }
@@ -106,6 +109,8 @@ static bool add_placeholder(struct compiler *compiler, const char *text, size_t 
     name[strcspn(name, ":")] = '\0';
     template_escape *escape = choose_escape(compiler, raw, text == compiler->text);
     if (g_str_has_prefix(name, ENVIRONMENT_PREFIX)) {
+        /* The environment is the user's own, and may well name the folder. */
+        escape = compiler->template->place == TEMPLATE_PATH ? template_escape_nothing : escape;
         return add_variable(compiler, name + strlen(ENVIRONMENT_PREFIX), escape, error);
     }
     if (compiler->template->placeholders->len == PLACEHOLDERS_MAX) {
@@ -238,11 +243,25 @@ static const char *segment_fault(const char *url, size_t offset) {
                 : "is empty, which would leave a part of the URL's path out";
 }
 
+static const char *file_name_fault(const char *path, size_t offset) {
+    const char *slash = memrchr(path, '/', offset);
+    const char *name = slash ? slash + 1 : path;
+    const size_t length = strcspn(name, "/");
+    if (length <= 2 && strspn(name, ".") == length) {
+        return length ? "would be a \".\" or \"..\" in the path, which leads elsewhere"
+                      : "is empty, which would leave a part of the path out";
+    }
+    return length > NAME_MAX ? "is too long for a file name; try {hash}" : NULL;
+}
+
 /* What is wrong with the value written at `offset`, now that its surroundings are known. */
 static const char *position_fault(const struct template *template, const GString *text,
                                   const struct placeholder *placeholder, size_t offset) {
     if (template->place == TEMPLATE_URL && placeholder->escape == template_escape_percent) {
         return segment_fault(text->str, offset);
+    }
+    if (template->place == TEMPLATE_PATH) {
+        return file_name_fault(text->str, offset);
     }
     if (template->place == TEMPLATE_ARGUMENT && offset == 0 && text->str[0] == '-' &&
         !template_escape_is_number(text->str, text->len)) {

@@ -10,6 +10,7 @@ enum template_place {
     TEMPLATE_FORM,
     TEMPLATE_JSON,
     TEMPLATE_HEADER,
+    TEMPLATE_PATH, /**< Each value stays within one name of the path. */
 };
 
 struct template_value {

@@ -36,6 +36,17 @@ const char *template_escape_percent(GString *out, const struct template_value *v
     return NULL;
 }
 
+const char *template_escape_file_name(GString *out, const struct template_value *value) {
+    for (const char *at = value->text, *end = at + value->length; at < end; at++) {
+        if (*at == '/' || g_ascii_iscntrl(*at)) {
+            g_string_append_printf(out, "%%%02X", (unsigned)*at);
+        } else {
+            g_string_append_c(out, *at);
+        }
+    }
+    return NULL;
+}
+
 const char *template_escape_json_string(GString *out, const struct template_value *value) {
     g_string_append_c(out, '"');
     const char *fault = template_escape_json_text(out, value);

@@ -10,6 +10,9 @@ template_escape template_escape_nothing;
 template_escape template_escape_header;
 template_escape template_escape_percent;
 
+/** Slashes and control characters become %2F and the like. */
+template_escape template_escape_file_name;
+
 /** For between the quotes of a JSON string. */
 template_escape template_escape_json_text;
 

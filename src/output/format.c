@@ -36,7 +36,7 @@ static bool is_text_type(const char *type) {
 }
 
 /* A byte added to anything but text would damage it, as it would UTF-16, which has NULs. */
-static bool lacks_newline(const struct outcome *reply) {
+bool format_lacks_newline(const struct outcome *reply) {
     const struct capture *body = &reply->out;
     if (body->size == 0 || capture_ends_line(body)) {
         return false;
@@ -61,11 +61,15 @@ static bool has_output(const struct result *result) {
            result->status == STATUS_UNKNOWN;
 }
 
+static bool is_saved(const struct result *result) {
+    return result->job->save && result->status == STATUS_OK;
+}
+
 struct printout *format_plain(const struct result *result) {
     struct printout *printout = printout_new();
     const bool is_request = result->job->kind == JOB_URL;
-    if (is_request ? result->status == STATUS_OK : has_output(result)) {
-        const bool add_newline = is_request && lacks_newline(result->outcome);
+    if (!is_saved(result) && (is_request ? result->status == STATUS_OK : has_output(result))) {
+        const bool add_newline = is_request && format_lacks_newline(result->outcome);
         printout_add(printout, PART_RAW, &result->outcome->out);
         if (add_newline) {
             g_string_append_c(printout->text, '\n');
@@ -100,14 +104,19 @@ static char *redacted_cause(const struct result *result) {
 
 static void add_output(struct printout *printout, const struct result *result) {
     struct outcome *outcome = result->outcome;
+    if (is_saved(result)) {
+        add_string(printout->text, "file", result->job->save);
+    }
     if (result->job->kind != JOB_URL) {
-        printout_add(printout, PART_STDOUT, &outcome->out);
+        if (!is_saved(result)) {
+            printout_add(printout, PART_STDOUT, &outcome->out);
+        }
         printout_add(printout, PART_STDERR, &outcome->err);
         return;
     }
     const bool cut_short =
         outcome->failure == FAILURE_NETWORK || outcome->failure == FAILURE_TIMEOUT;
-    if (outcome->http_status != 0 && !cut_short) {
+    if (outcome->http_status != 0 && !cut_short && !is_saved(result)) {
         const bool json = !outcome->content_type || is_json_type(outcome->content_type);
         printout_add(printout, json ? PART_JSON_BODY : PART_BODY, &outcome->out);
     }
@@ -117,6 +126,9 @@ struct printout *format_json(const struct result *result) {
     const struct outcome *outcome = result->outcome;
     struct printout *printout = begin_json(result->job, outcome_status_name(result->status));
     GString *out = printout->text;
+    if (result->page > 0) {
+        add_count(out, "page", result->page);
+    }
     if (outcome->http_status != 0) {
         member_count(out, "http_status", outcome->http_status);
     }
@@ -224,21 +236,23 @@ static void preview_request_plain(GString *line, const struct job *job, const ch
 }
 
 struct printout *format_preview(const struct job *job, const char *method, bool json) {
-    if (job->method) {
-        method = job->method;
-    } else if (!method) {
-        method = job->body ? "POST" : "GET";
-    }
+    method = job_method(job, method);
     if (json) {
         struct printout *printout = begin_json(job, NULL);
         if (job->kind == JOB_URL) {
             preview_request_json(printout->text, job, method);
+        }
+        if (job->save) {
+            add_string(printout->text, "file", job->save);
         }
         return end_json(printout, job);
     }
     g_autoptr(GString) line = label_of(job);
     if (job->kind == JOB_URL) {
         preview_request_plain(line, job, method);
+    }
+    if (job->save) {
+        escape_word(g_string_append(line, " > "), job->save);
     }
     struct printout *printout = printout_new();
     escape_controls(printout->text, line->str);

@@ -8,6 +8,9 @@
 struct printout *format_plain(const struct result *result);
 struct printout *format_json(const struct result *result);
 
+/** Whether the reply is text that does not end its last line. */
+bool format_lacks_newline(const struct outcome *reply);
+
 /** One line that shows what a valid job would do. `method` is -X, or NULL. */
 struct printout *format_preview(const struct job *job, const char *method, bool json);
 

@@ -18,6 +18,7 @@ struct held {
 
 /** In the data file, followed by the text and then by the bytes of each insert. */
 struct header {
+    struct receipt receipt;
     int64_t text_size;
     int64_t insert_count;
     struct {
@@ -103,7 +104,8 @@ static int64_t index_offset(int64_t place) {
 /* Spoils the printout's text. */
 static bool spill(struct holdback *holdback, int64_t place, struct printout *printout,
                   GError **error) {
-    struct header header = {.text_size = (int64_t)printout->text->len,
+    struct header header = {.receipt = printout->receipt,
+                            .text_size = (int64_t)printout->text->len,
                             .insert_count = (int64_t)printout->insert_count};
     for (size_t i = 0; i < printout->insert_count; i++) {
         const struct insert *insert = &printout->inserts[i];
@@ -155,6 +157,7 @@ static bool read_printout(const struct holdback *holdback, int64_t at, struct pr
                       error)) {
         return false;
     }
+    printout->receipt = header.receipt;
     g_string_set_size(printout->text, (size_t)header.text_size);
     if (!scratch_read(holdback->data_fd, printout->text->str, printout->text->len, at, error)) {
         return false;

@@ -45,9 +45,14 @@ static struct part part_of(enum part_role role, const struct capture *capture, i
     return part;
 }
 
-struct part *part_new(enum part_role role, struct capture *capture, int64_t start) {
+struct part *part_borrow(enum part_role role, const struct capture *capture, int64_t start) {
     struct part *part = g_new(struct part, 1);
     *part = part_of(role, capture, start);
+    return part;
+}
+
+struct part *part_new(enum part_role role, struct capture *capture, int64_t start) {
+    struct part *part = part_borrow(role, capture, start);
     *capture = (struct capture){0};
     return part;
 }

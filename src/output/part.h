@@ -17,6 +17,9 @@ struct part;
 /** Takes the bytes of `capture` from `start` on, leaving the capture empty. */
 struct part *part_new(enum part_role role, struct capture *capture, int64_t start);
 
+/** The same, but the capture keeps its bytes. Free the part with g_free. */
+struct part *part_borrow(enum part_role role, const struct capture *capture, int64_t start);
+
 /** Also gives back the disk space of its bytes, where they are only the end of the capture. */
 void part_free(struct part *part);
 

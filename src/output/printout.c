@@ -28,6 +28,37 @@ void printout_add(struct printout *printout, enum part_role role, struct capture
     *capture = (struct capture){0};
 }
 
+bool printout_is_empty(const struct printout *printout) {
+    return printout->text->len == 0 && printout->insert_count == 0;
+}
+
+static bool copy_insert(const struct insert *insert, printout_copy_fn *take, void *data,
+                        GError **error) {
+    struct part *part = part_borrow(insert->role, &insert->capture, insert->start);
+    g_autoptr(GString) slice = g_string_new(NULL);
+    bool ok = true;
+    while (ok && !part_done(part)) {
+        ok = part_step(part, g_string_truncate(slice, 0), error) &&
+             take(data, slice->str, slice->len);
+    }
+    g_free(part);
+    return ok;
+}
+
+bool printout_copy(const struct printout *printout, printout_copy_fn *take, void *data,
+                   GError **error) {
+    size_t copied = 0;
+    for (size_t i = 0; i < printout->insert_count; i++) {
+        const struct insert *insert = &printout->inserts[i];
+        if (!take(data, printout->text->str + copied, insert->position - copied) ||
+            !copy_insert(insert, take, data, error)) {
+            return false;
+        }
+        copied = insert->position;
+    }
+    return take(data, printout->text->str + copied, printout->text->len - copied);
+}
+
 void printout_send(struct printout *printout, struct sink *sink) {
     size_t sent = 0;
     for (size_t i = 0; i < printout->insert_count; i++) {

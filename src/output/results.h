@@ -13,6 +13,7 @@
 #pragma once
 
 #include "job/outcome.h"
+#include "output/journal/journal.h"
 #include "output/log.h"
 
 struct results_options {
@@ -20,6 +21,8 @@ struct results_options {
     bool keep_order;
     const char *file;   /**< -o, emptied at once; NULL is stdout. */
     const char *method; /**< -X, for results_preview(). Borrowed. */
+    /** Borrowed, or NULL. It keeps what cannot be written yet, and `file` is carried on with. */
+    struct journal *journal;
 };
 
 /**
@@ -46,6 +49,31 @@ void results_free(struct results *results);
  */
 bool results_add(struct results *results, const struct result *result, GError **error);
 
+/** The same for a page that is not the job's last. A job's pages come in order, before its result.
+ */
+bool results_add_page(struct results *results, const struct result *page, GError **error);
+
+/** In place of results_add(), for a job that prints nothing in this run. Fails likewise. */
+bool results_skip(struct results *results, const struct job *job, GError **error);
+
+/** Name a job that went wrong on stderr, as results_add() does. */
+void results_complain(struct results *results, const struct result *result);
+
+/**
+ * Before anything else for the job: print what earlier runs left in the journal for it. NULL, after
+ * the last result, stands for all jobs that are no longer in the list.
+ */
+bool results_replay(struct results *results, const struct job *job, GError **error);
+
+/**
+ * Commit the journal, once every result added so far is either written or in it. Does nothing
+ * without a journal. After any failure of the output, nothing more is ever committed.
+ */
+bool results_commit(struct results *results, GError **error);
+
+/** Whether output waits in the journal for an earlier job that has no result. */
+bool results_are_held(const struct results *results);
+
 /** For --dry-run, in place of results_add(): print what the job would do. Fails likewise. */
 bool results_preview(struct results *results, const struct job *job, GError **error);
 
@@ -57,7 +85,8 @@ bool results_backed_up(struct results *results);
 
 /**
  * After the last result: whether all is written, or never will be. If not, run the loop and ask
- * again at each `on_change`. Results held back for a job that was never added are written too.
+ * again at each `on_change`. Results held back for a job that was never added are written too,
+ * unless there is a journal to keep them.
  */
 bool results_finish(struct results *results);
 

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <event2/event.h>
 #include <poll.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define BATCH_SIZE (64 * 1024)
@@ -220,6 +221,19 @@ bool sink_full(const struct sink *sink) {
 
 bool sink_stalled(const struct sink *sink) {
     return sink->blocked && sink_full(sink);
+}
+
+bool sink_blocked(const struct sink *sink) {
+    return sink->blocked;
+}
+
+bool sink_is_file(const struct sink *sink) {
+    struct stat file;
+    return fstat(sink->fd, &file) == 0 && S_ISREG(file.st_mode);
+}
+
+bool sink_delivered(const struct sink *sink) {
+    return !sink->ended && sink_idle(sink);
 }
 
 bool sink_idle(const struct sink *sink) {

@@ -42,6 +42,12 @@ bool sink_full(const struct sink *sink);
 /** Whether it is full because of the reader. */
 bool sink_stalled(const struct sink *sink);
 
+/** Whether it waits for the reader. */
+bool sink_blocked(const struct sink *sink);
+
+/** Whether it writes to a regular file, for which sink_drain() never waits. */
+bool sink_is_file(const struct sink *sink);
+
 /** Whether all is written or dropped. */
 bool sink_idle(const struct sink *sink);
 
@@ -50,6 +56,9 @@ const GError *sink_error(const struct sink *sink);
 
 /** Write the rest now, waiting for the reader. */
 void sink_drain(struct sink *sink);
+
+/** Whether all that it was given has been written. */
+bool sink_delivered(const struct sink *sink);
 
 /** Allow sink_drain() only a moment more of waiting, ever; then it drops what is left. */
 void sink_lose_patience(struct sink *sink);

@@ -105,6 +105,10 @@ struct sink *streams_open(struct streams *streams, const char *path, GError **er
     return add(streams, fd, path);
 }
 
+struct sink *streams_adopt(struct streams *streams, int fd, const char *name) {
+    return add(streams, fd, name);
+}
+
 void streams_lose_patience(struct streams *streams) {
     for (guint i = 0; i < streams->all->len; i++) {
         sink_lose_patience(stream_at(streams, i)->sink);

@@ -172,6 +172,20 @@ static void decide(struct task *task, usec now) {
     }
 }
 
+/* The job keeps its place in the queue, so that few jobs are half done at a time. */
+static void turn_page(struct task *task, const char *dead_end) {
+    struct dispatcher *dispatcher = task->dispatcher;
+    task_turn_page(task);
+    if (dead_end) {
+        outcome_fail(&task->outcome, FAILURE_SERVER, "%s", dead_end);
+        task_finish(task, STATUS_FAILED);
+        return;
+    }
+    task->is_retry = false;
+    queue_again(dispatcher->queue, &task->pick, task_lane(dispatcher, task->job, task->hop), false);
+    task_park(task);
+}
+
 static void on_done(void *data, struct ending *ending) {
     struct task *task = data;
     struct dispatcher *dispatcher = task->dispatcher;
@@ -205,7 +219,11 @@ static void on_done(void *data, struct ending *ending) {
         hop_free(task->hop);
         task->hop = ending->next;
     }
-    decide(task, now);
+    if (ending->dead_end || (ending->next && outcome->verdict == VERDICT_SUCCESS)) {
+        turn_page(task, ending->dead_end);
+    } else {
+        decide(task, now);
+    }
 }
 
 const struct attempt_callbacks aftermath_callbacks = {on_arrived, on_answered, on_done};

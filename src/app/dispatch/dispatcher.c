@@ -39,6 +39,10 @@ void dispatcher_free(struct dispatcher *dispatcher) {
     g_free(dispatcher);
 }
 
+void dispatcher_set_pager(struct dispatcher *dispatcher, const struct dispatcher_pager *pager) {
+    dispatcher->pager = *pager;
+}
+
 void dispatcher_check_cost(struct job *job, struct terms terms) {
     for (size_t i = 0; i < terms.rule_count && job->kind != JOB_INVALID; i++) {
         const struct rule *rule = &terms.rules[i];
@@ -81,7 +85,9 @@ void dispatcher_add(struct dispatcher *dispatcher, struct job *job) {
     dispatcher->unfinished++;
     dispatcher->newest_seq = job->seq;
     dispatcher->queue_high_water = MAX(dispatcher->queue_high_water, dispatcher_queued(dispatcher));
-    queue_add(dispatcher->queue, task_lane(dispatcher, job, NULL), job->priority, job->seq);
+    struct hop *hop = task_first_hop(dispatcher, job);
+    queue_add(dispatcher->queue, task_lane(dispatcher, job, hop), job->priority, job->seq);
+    hop_free(hop);
     if (job->deadline < USEC_NEVER) {
         deadlines_add(&dispatcher->deadlines, job->deadline, job->seq);
     }

@@ -63,6 +63,18 @@ struct dispatcher *dispatcher_new(struct gate *gate, const struct dispatcher_opt
                                   const struct dispatcher_hooks *hooks);
 void dispatcher_free(struct dispatcher *dispatcher);
 
+/** How jobs of several pages are handled. */
+struct dispatcher_pager {
+    /** Each page but a job's last, which is its result. It may stop the dispatcher. */
+    void (*turned)(void *data, const struct result *page);
+    /** The hop to a job's `next_page`, which the caller takes. */
+    struct hop *(*resume)(void *data, const struct job *job);
+    void *data;
+};
+
+/** Needed before any attempt ends with a page, or a job has a `next_page`. */
+void dispatcher_set_pager(struct dispatcher *dispatcher, const struct dispatcher_pager *pager);
+
 /** Takes `job`, whose `seq` is above all earlier ones. An invalid one is finished at once. */
 void dispatcher_add(struct dispatcher *dispatcher, struct job *job);
 

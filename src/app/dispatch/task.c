@@ -2,6 +2,10 @@
 
 #include "job/url.h"
 
+struct hop *task_first_hop(const struct dispatcher *dispatcher, const struct job *job) {
+    return job->next_page ? dispatcher->pager.resume(dispatcher->pager.data, job) : NULL;
+}
+
 struct task *task_for(struct dispatcher *dispatcher, int64_t seq) {
     struct task *task = g_hash_table_lookup(dispatcher->tasks, &seq);
     if (task) {
@@ -16,7 +20,10 @@ struct task *task_for(struct dispatcher *dispatcher, int64_t seq) {
         return NULL;
     }
     task = g_new(struct task, 1);
-    *task = (struct task){.dispatcher = dispatcher, .job = job, .parked = true};
+    *task = (struct task){.dispatcher = dispatcher,
+                          .job = job,
+                          .parked = true,
+                          .hop = task_first_hop(dispatcher, job)};
     g_hash_table_insert(dispatcher->tasks, &job->seq, task);
     return task;
 }
@@ -39,17 +46,33 @@ void task_park(struct task *task) {
     }
 }
 
-void task_finish(struct task *task, enum job_status status) {
-    struct dispatcher *dispatcher = task->dispatcher;
-    struct job *job = task->job;
+static struct result result_of(struct task *task, enum job_status status) {
+    const struct dispatcher *dispatcher = task->dispatcher;
+    const struct job *job = task->job;
     const usec waited_until = task->started_at > 0 ? task->started_at : dispatcher->options.clock();
-    const struct result result = {
+    return (struct result){
         .job = job,
         .status = status,
         .attempts = task->record.attempts,
         .waited = MAX(waited_until - job->read_at - task->busy, 0),
         .outcome = &task->outcome,
     };
+}
+
+void task_turn_page(struct task *task) {
+    const struct dispatcher_pager *pager = &task->dispatcher->pager;
+    const struct result page = result_of(task, STATUS_OK);
+    pager->turned(pager->data, &page);
+    task->record = (struct retry_record){0};
+    task->is_continued = false;
+    task->busy += task->outcome.duration;
+    outcome_clear(&task->outcome);
+}
+
+void task_finish(struct task *task, enum job_status status) {
+    struct dispatcher *dispatcher = task->dispatcher;
+    struct job *job = task->job;
+    const struct result result = result_of(task, status);
     if (!task->parked) {
         queue_release(&task->pick);
     }
@@ -60,7 +83,7 @@ void task_finish(struct task *task, enum job_status status) {
 }
 
 void task_leave_undone(struct task *task) {
-    if (task->hop && task->hop->as_get) {
+    if (task->hop && task->hop->as_get && task->hop->pages == 0) {
         outcome_fail(&task->outcome, FAILURE_NETWORK,
                      "the request was made, but the run stopped before its redirect was followed");
         task_finish(task, STATUS_UNKNOWN);

@@ -9,6 +9,7 @@
 struct dispatcher {
     struct dispatcher_options options;
     struct dispatcher_hooks hooks;
+    struct dispatcher_pager pager;
     struct gate *gate;
     struct queue *queue;
     struct backlog *backlog;
@@ -66,6 +67,12 @@ struct task {
 
 /** The task of a job, made if need be. NULL if the job has ended or cannot be read back. */
 struct task *task_for(struct dispatcher *dispatcher, int64_t seq);
+
+/** NULL unless the job picks up at a later page. The caller takes it. */
+struct hop *task_first_hop(const struct dispatcher *dispatcher, const struct job *job);
+
+/** Pass on the latest outcome as a page. The next one has retries of its own. */
+void task_turn_page(struct task *task);
 
 /** The task is back in the queue. It is freed, unless it has attempts to remember. */
 void task_park(struct task *task);

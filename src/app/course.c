@@ -1,0 +1,356 @@
+#include "app/course.h"
+
+#include "app/pages.h"
+#include "output/format.h"
+#include "output/journal/identity.h"
+#include "output/save.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+struct courses {
+    struct event_base *base;
+    struct engine *engine;
+    const struct options *options;
+    const struct resume *resume;
+    struct journal *journal; /* NULL without one. */
+    struct results *results;
+    bool follows_pages;
+    GHashTable *begun; /* From `seq` to struct course. */
+};
+
+struct course {
+    struct courses *courses;
+    const struct job *job;
+    bool may_have_acted; /* A request or command that is not safe to repeat has gone out. */
+    char *conditions;
+
+    int64_t pages;
+    char *next_page;
+    GHashTable *pages_met; /* Hashes of bookmarks. */
+    char *dead_end;
+    char *draft;
+    int64_t saved;
+
+    /* Of the attempt in flight. */
+    const struct hop *hop;
+    const struct attempt_callbacks *callbacks;
+    void *data;
+};
+
+static void course_free(void *data) {
+    struct course *course = data;
+    g_clear_pointer(&course->pages_met, g_hash_table_unref);
+    g_free(course->conditions);
+    g_free(course->next_page);
+    g_free(course->dead_end);
+    g_free(course->draft);
+    g_free(course);
+}
+
+static struct course *course_of(struct courses *courses, const struct job *job) {
+    struct course *course = g_hash_table_lookup(courses->begun, GSIZE_TO_POINTER(job->seq));
+    if (!course) {
+        course = g_new(struct course, 1);
+        *course = (struct course){.courses = courses,
+                                  .job = job,
+                                  .pages = job->history.pages,
+                                  .next_page = g_strdup(job->next_page),
+                                  .saved = job->history.saved};
+        g_hash_table_insert(courses->begun, GSIZE_TO_POINTER(job->seq), course);
+    }
+    return course;
+}
+
+/* Most runs ask for none of this, and pay nothing for it. */
+static bool is_plain(const struct courses *courses) {
+    return !courses->journal && !courses->follows_pages && !courses->options->output.save;
+}
+
+static void record(const struct course *course, struct journal_entry entry) {
+    if (course->courses->journal) {
+        entry.time = usec_unix();
+        entry.pages = course->pages;
+        entry.saved = course->saved;
+        entry.next_page = course->next_page;
+        entry.conditions = course->conditions;
+        journal_record(course->courses->journal, course->job, &entry);
+    }
+}
+
+/* ---- Pages ---- */
+
+/* Whether the job has not been led there before. */
+static bool meet_page(struct course *course, const char *bookmark) {
+    const int64_t hash = identity_of_text(bookmark);
+    if (course->courses->journal) {
+        journal_add_page(course->courses->journal, course->job, hash);
+    }
+    return g_hash_table_add(course->pages_met, g_memdup2(&hash, sizeof hash));
+}
+
+static void recall_pages(struct course *course) {
+    struct journal *journal = course->courses->journal;
+    const struct job *job = course->job;
+    course->pages_met = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    if (journal && job->next_page) {
+        journal_list_pages(journal, job, course->pages_met);
+    } else if (journal) {
+        journal_forget_pages(journal, job);
+    }
+    g_autofree char *first = pages_bookmark(job, job->url);
+    meet_page(course, first);
+}
+
+/* Sets the ending's `next` or `dead_end`, unless this was the last page. Returns the bookmark. */
+static char *look_ahead(struct course *course, struct ending *ending) {
+    const struct options *options = course->courses->options;
+    const struct job *job = course->job;
+    const int64_t page = course->pages + 1;
+    if (options->pages.max_pages > 0 && page >= options->pages.max_pages) {
+        return NULL;
+    }
+    g_autoptr(GError) error = NULL;
+    char *next = pages_find_next(&options->pages, job, course->hop ? course->hop->url : job->url,
+                                 ending, &error);
+    if (next && !course->pages_met) {
+        recall_pages(course);
+    }
+    if (next && !meet_page(course, next)) {
+        error_set(&error, ERROR_USAGE, "it leads back to a page already fetched, in a loop");
+    } else if (next) {
+        ending->next = pages_hop(options, job, next, page, &error);
+    }
+    if (error) {
+        ending->dead_end = course->dead_end =
+            g_strdup_printf("cannot go on from page %" PRId64 ": %s", page, error->message);
+        g_clear_pointer(&next, g_free);
+    }
+    return next;
+}
+
+static void on_turned(void *data, const struct result *result) {
+    struct courses *courses = data;
+    struct course *course = course_of(courses, result->job);
+    struct result page = *result;
+    page.page = ++course->pages;
+    g_autoptr(GError) error = NULL;
+    if (!results_add_page(courses->results, &page, &error)) {
+        engine_fail(courses->engine, error);
+    }
+    course->may_have_acted = false;
+    record(course, (struct journal_entry){.state = JOURNAL_PENDING});
+}
+
+static struct hop *on_resumed(void *data, const struct job *job) {
+    const struct courses *courses = data;
+    return pages_hop(courses->options, job, job->next_page, job->history.pages, NULL);
+}
+
+/* ---- Files ---- */
+
+/* The header lines that will ask whether what was just saved has changed. */
+static char *conditions_of(const struct ending *ending) {
+    static const char *const names[][2] = {{"ETag", "If-None-Match"},
+                                           {"Last-Modified", "If-Modified-Since"}};
+    GString *lines = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_autofree char *value = ending_header(ending, names[i][0]);
+        if (value && *value && !strpbrk(value, "\r\n")) {
+            g_string_append_printf(lines, "%s%s: %s", lines->len ? "\n" : "", names[i][1], value);
+        }
+    }
+    return g_string_free(lines, lines->len == 0);
+}
+
+static bool save(struct course *course, const struct ending *ending, GError **error) {
+    const struct courses *courses = course->courses;
+    const struct job *job = course->job;
+    if (ending->outcome.http_status == 304) {
+        course->conditions = job->conditions ? g_strjoinv("\n", job->conditions) : NULL;
+        return true;
+    }
+    if (!course->draft) {
+        course->draft = save_draft_path(job->save, courses->journal != NULL);
+    }
+    const bool is_paged = courses->follows_pages && job->kind == JOB_URL;
+    if (!save_append(job->save, course->draft, &course->saved, &ending->outcome.out,
+                     is_paged && format_lacks_newline(&ending->outcome), error)) {
+        return false;
+    }
+    if (ending->next || ending->dead_end) {
+        return true;
+    }
+    if (!save_publish(job->save, course->draft, error)) {
+        return false;
+    }
+    g_clear_pointer(&course->draft, g_free);
+    const bool may_ask_again = courses->journal && !is_paged &&
+                               strcmp(job_method(job, courses->options->http.method), "GET") == 0;
+    course->conditions = may_ask_again ? conditions_of(ending) : NULL;
+    return true;
+}
+
+/* ---- Attempts ---- */
+
+static void take_success(struct course *course, struct ending *ending, GError **error) {
+    const struct job *job = course->job;
+    g_autofree char *next =
+        course->courses->follows_pages && job->kind == JOB_URL ? look_ahead(course, ending) : NULL;
+    if (!job->save || save(course, ending, error)) {
+        g_free(course->next_page);
+        course->next_page = g_steal_pointer(&next);
+        return;
+    }
+    /* It starts again at its first page, since the draft is in doubt. */
+    g_clear_pointer(&course->next_page, g_free);
+    g_clear_pointer(&course->dead_end, g_free);
+    g_clear_pointer(&ending->next, hop_free);
+    ending->dead_end = NULL;
+    ending->error = *error;
+    ending->outcome.verdict = VERDICT_PERMANENT;
+    outcome_fail(&ending->outcome, FAILURE_CLIENT, "%s", (*error)->message);
+}
+
+static bool did_nothing(enum verdict verdict) {
+    return verdict == VERDICT_THROTTLED || verdict == VERDICT_UNSENT ||
+           verdict == VERDICT_CUT_OFF || verdict == VERDICT_TRANSIENT;
+}
+
+/* After a redirect to a GET, what was not safe to repeat has already happened. */
+static bool is_the_act(const struct course *course) {
+    return !course->hop || !course->hop->as_get;
+}
+
+static void on_arrived(void *data, usec at) {
+    const struct course *course = data;
+    course->callbacks->arrived(course->data, at);
+}
+
+static void on_answered(void *data, const struct announcement *announcement) {
+    const struct course *course = data;
+    course->callbacks->answered(course->data, announcement);
+}
+
+static void on_done(void *data, struct ending *ending) {
+    struct course *course = data;
+    g_autoptr(GError) error = NULL;
+    if (ending->outcome.verdict == VERDICT_SUCCESS) {
+        take_success(course, ending, &error);
+    } else if (course->may_have_acted && is_the_act(course) &&
+               did_nothing(ending->outcome.verdict)) {
+        course->may_have_acted = false;
+        record(course, (struct journal_entry){.state = JOURNAL_PENDING});
+    }
+    course->callbacks->done(course->data, ending);
+}
+
+static void on_not_started(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data) {
+    struct ending ending = {.outcome.verdict = VERDICT_UNSENT};
+    outcome_fail(&ending.outcome, FAILURE_CLIENT, "not started, since that could not be recorded");
+    on_done(data, &ending);
+}
+
+void courses_start(struct courses *courses, const struct job *job, const struct hop *hop,
+                   const struct attempt_callbacks *callbacks, void *data) {
+    static const struct attempt_callbacks own = {on_arrived, on_answered, on_done};
+    if (is_plain(courses)) {
+        exec_start(courses->engine->exec, job, hop, callbacks, data);
+        return;
+    }
+    struct course *course = course_of(courses, job);
+    course->hop = hop;
+    course->callbacks = callbacks;
+    course->data = data;
+    if (courses->journal && is_the_act(course) && !resume_is_repeatable(courses->resume, job)) {
+        course->may_have_acted = true;
+        record(course, (struct journal_entry){.state = JOURNAL_STARTED});
+        g_autoptr(GError) error = NULL;
+        if (!results_commit(courses->results, &error)) {
+            engine_fail(courses->engine, error);
+            event_base_once(courses->base, -1, EV_TIMEOUT, on_not_started, course, NULL);
+            return;
+        }
+    }
+    exec_start(courses->engine->exec, job, hop, &own, course);
+}
+
+/* ---- Results ---- */
+
+static enum journal_state state_after(const struct course *course, enum job_status status) {
+    switch (status) {
+    case STATUS_OK:
+        return JOURNAL_DONE;
+    case STATUS_INVALID:
+        return JOURNAL_INVALID;
+    case STATUS_UNKNOWN:
+        return JOURNAL_UNKNOWN;
+    default:
+        if (course->dead_end) {
+            return JOURNAL_DEAD_END;
+        }
+        return course->may_have_acted ? JOURNAL_FAILED : JOURNAL_HARMLESS;
+    }
+}
+
+static bool conclude(struct course *course, const struct result *result, GError **error) {
+    const struct courses *courses = course->courses;
+    const struct job *job = result->job;
+    /* Its one result comes in a later run, and under -k the output waits for that. */
+    if (courses->journal && result->status == STATUS_NOT_RUN) {
+        return true;
+    }
+    if (result->status == STATUS_INVALID && job->history.was_invalid) {
+        results_complain(courses->results, result);
+        return results_skip(courses->results, job, error);
+    }
+    record(course, (struct journal_entry){
+                       .state = state_after(course, result->status),
+                       .failure = result->outcome->failure,
+                       .printed = courses->options->output.json ||
+                                  (job->kind != JOB_URL && result->outcome->out.size > 0)});
+    if (courses->journal && course->pages > 0 && !course->next_page) {
+        journal_forget_pages(courses->journal, job);
+    }
+    struct result numbered = *result;
+    numbered.page = courses->follows_pages && job->kind == JOB_URL ? course->pages + 1 : 0;
+    return results_add(courses->results, &numbered, error);
+}
+
+bool courses_finish(struct courses *courses, const struct result *result, GError **error) {
+    const struct job *job = result->job;
+    if (is_plain(courses)) {
+        return results_add(courses->results, result, error);
+    }
+    struct course *course = course_of(courses, job);
+    const bool ok = conclude(course, result, error);
+    if (course->draft && !(courses->journal && course->next_page)) {
+        unlink(course->draft);
+    }
+    g_hash_table_remove(courses->begun, GSIZE_TO_POINTER(job->seq));
+    return ok;
+}
+
+struct courses *courses_new(struct event_base *base, struct engine *engine,
+                            const struct resume *resume, struct results *results) {
+    struct courses *courses = g_new(struct courses, 1);
+    *courses = (struct courses){
+        .base = base,
+        .engine = engine,
+        .options = engine->options,
+        .resume = resume,
+        .journal = resume->journal,
+        .results = results,
+        .follows_pages = pages_are_followed(&engine->options->pages),
+        .begun = g_hash_table_new_full(NULL, NULL, NULL, course_free),
+    };
+    dispatcher_set_pager(engine->dispatcher,
+                         &(struct dispatcher_pager){on_turned, on_resumed, courses});
+    return courses;
+}
+
+void courses_free(struct courses *courses) {
+    g_hash_table_unref(courses->begun);
+    g_free(courses);
+}

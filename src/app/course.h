@@ -1,0 +1,23 @@
+/**
+ * The course of a job through its attempts, where more is asked than to make them: it is recorded
+ * in the journal, its replies are saved to a file, and it is led from page to page.
+ */
+#pragma once
+
+#include "app/engine.h"
+#include "app/resume.h"
+#include "output/results.h"
+
+struct courses;
+
+/** All are borrowed. Becomes the pager of the engine's dispatcher. */
+struct courses *courses_new(struct event_base *base, struct engine *engine,
+                            const struct resume *resume, struct results *results);
+void courses_free(struct courses *courses);
+
+/** As exec_start(). A job that is not safe to repeat is in the journal before it starts. */
+void courses_start(struct courses *courses, const struct job *job, const struct hop *hop,
+                   const struct attempt_callbacks *callbacks, void *data);
+
+/** Print and record the job's result. Fails as results_add() does. */
+bool courses_finish(struct courses *courses, const struct result *result, GError **error);

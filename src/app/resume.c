@@ -1,0 +1,122 @@
+#include "app/resume.h"
+
+#include "app/exit_status.h"
+#include "app/pages.h"
+#include "exec/classify.h"
+#include "output/journal/identity.h"
+#include "output/save.h"
+
+#include <sys/stat.h>
+
+bool resume_open(struct resume *resume, const struct options *options, const char *const *headers,
+                 bool *held_elsewhere, GError **error) {
+    *resume =
+        (struct resume){.options = options,
+                        .journal = journal_open(options->resume.journal, held_elsewhere, error)};
+    if (!resume->journal) {
+        return false;
+    }
+    resume->identity = identity_new(options->http.method, headers);
+    resume->classifier =
+        classifier_new(&(struct classify_options){.idempotent = options->control.idempotent}, NULL);
+    resume->stale_before = options->resume.refresh > 0 ? usec_unix() - options->resume.refresh : 0;
+    return true;
+}
+
+void resume_close(struct resume *resume) {
+    g_clear_pointer(&resume->journal, journal_close);
+    g_clear_pointer(&resume->identity, identity_free);
+    g_clear_pointer(&resume->classifier, classifier_free);
+}
+
+bool resume_is_repeatable(const struct resume *resume, const struct job *job) {
+    return classify_is_repeatable(resume->classifier, job,
+                                  job->url ? job_method(job, resume->options->http.method) : NULL);
+}
+
+static struct review review_failure(const struct resume *resume, const struct job *job,
+                                    const struct journal_entry *entry) {
+    struct review review = {PLAN_RECALL, STATUS_FAILED, entry->failure, NULL};
+    if (entry->state == JOURNAL_DEAD_END) {
+        review.cause =
+            "its pages led nowhere in an earlier run; --retry-failed fetches them all again";
+    } else if (entry->state == JOURNAL_HARMLESS || resume_is_repeatable(resume, job)) {
+        /* The run that takes over from a killed one gives the output that it would have given. */
+        review.plan = entry->printed && entry->is_of_killed_run ? PLAN_RECALL : PLAN_RUN;
+        review.status = entry->failure == FAILURE_DEADLINE ? STATUS_EXPIRED : STATUS_FAILED;
+        review.cause =
+            "it went wrong in the run that this one completes; the next run tries it again";
+    } else if (entry->state == JOURNAL_FAILED) {
+        review.cause =
+            "it failed in an earlier run and is not safe to repeat; --retry-failed runs it again";
+    } else {
+        review.plan = entry->state == JOURNAL_STARTED ? PLAN_MOURN : PLAN_RECALL;
+        review.status = STATUS_UNKNOWN;
+        review.failure = entry->failure == FAILURE_NONE
+                             ? (job->url ? FAILURE_NETWORK : FAILURE_EXIT)
+                             : entry->failure;
+        review.cause = "an earlier run started it and did not see it end; it is not safe to "
+                       "repeat, but --retry-failed runs it again";
+    }
+    return review;
+}
+
+static struct review review_entry(const struct resume *resume, const struct job *job,
+                                  const struct journal_entry *entry) {
+    const bool is_stale = entry->time < resume->stale_before;
+    if (entry->state == JOURNAL_DONE) {
+        return (struct review){.plan = is_stale ? PLAN_RUN : PLAN_SKIP};
+    }
+    if (entry->state == JOURNAL_PENDING || entry->state == JOURNAL_INVALID ||
+        resume->options->resume.retry_failed || (entry->state == JOURNAL_DEAD_END && is_stale)) {
+        return (struct review){.plan = PLAN_RUN};
+    }
+    return review_failure(resume, job, entry);
+}
+
+/* Without the pages so far, it has to start again at the first. */
+static bool has_draft(const struct job *job, int64_t size) {
+    g_autofree char *draft = save_draft_path(job->save, true);
+    struct stat file;
+    return stat(draft, &file) == 0 && file.st_size >= size;
+}
+
+static void prepare(const struct resume *resume, struct job *job,
+                    const struct journal_entry *entry) {
+    job->history.was_invalid = entry->state == JOURNAL_INVALID;
+    if (job->kind != JOB_URL) {
+        return;
+    }
+    if (entry->next_page && (!job->save || has_draft(job, entry->saved))) {
+        job->next_page = g_strdup(entry->next_page);
+        job->history.pages = entry->pages;
+        job->history.saved = entry->saved;
+    }
+    if (entry->conditions && job->save && !pages_are_followed(&resume->options->pages) &&
+        g_file_test(job->save, G_FILE_TEST_IS_REGULAR)) {
+        job->conditions = g_strsplit(entry->conditions, "\n", -1);
+    }
+}
+
+bool resume_review(struct resume *resume, struct job *job, struct review *out, GError **error) {
+    *out = (struct review){.plan = PLAN_RUN};
+    struct journal_entry entry;
+    if (!resume->journal) {
+        return true;
+    }
+    if (!identity_assign(resume->identity, job, error) ||
+        !journal_find(resume->journal, job, &entry, error)) {
+        return false;
+    }
+    *out = review_entry(resume, job, &entry);
+    if (out->plan != PLAN_SKIP) {
+        prepare(resume, job, &entry);
+    }
+    return true;
+}
+
+int resume_give_way(struct log *log, GError **error) {
+    log_error(log, "%s", (*error)->message);
+    g_clear_error(error);
+    return EXIT_LATER;
+}

@@ -1,0 +1,249 @@
+#include "output/journal/database.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define FORMAT 1
+#define APPLICATION_ID 1380731466 /* "RLJJ" */
+
+/* Places in the header of every SQLite file. */
+#define HEADER_MAGIC "SQLite format 3"
+#define HEADER_FORMAT_AT 60
+#define HEADER_APPLICATION_AT 68
+#define HEADER_SIZE 100
+
+#define ENTRY \
+    "digest BLOB, occurrence INT, state INT, failure INT, printed INT, time INT, pages INT, " \
+    "saved INT, next_page TEXT, conditions TEXT, run INT"
+#define OF_JOB " WHERE digest = ?1 AND occurrence = ?2"
+
+/*
+ * Digests are random, so a commit to `jobs` would write a page for each job in it. A run therefore
+ * appends to `recent`, which is merged in one sorted pass. A held printout is the slices from `id`
+ * to `last`; it `is_left` from an earlier run until this one takes it up. `outputs` has the files
+ * that a run has open.
+ */
+static const char schema[] =
+    "BEGIN;"
+    "PRAGMA application_id = " G_STRINGIFY(
+        APPLICATION_ID) ";"
+                        "PRAGMA user_version = " G_STRINGIFY(
+                            FORMAT) ";"
+                                    "CREATE TABLE runs(latest INT, last_end INT);"
+                                    "INSERT INTO runs VALUES(0, 0);"
+                                    "CREATE TABLE jobs(" ENTRY
+                                    ", PRIMARY KEY(digest, occurrence)) WITHOUT ROWID;"
+                                    "CREATE TABLE recent(" ENTRY ");"
+                                    "CREATE TABLE pages(digest BLOB, occurrence INT, hash INT,"
+                                    " PRIMARY KEY(digest, occurrence, hash)) WITHOUT ROWID;"
+                                    "CREATE TABLE slices(id INTEGER PRIMARY KEY, bytes BLOB);"
+                                    "CREATE TABLE held(id INTEGER PRIMARY KEY, last INT, digest "
+                                    "BLOB, occurrence INT, is_left INT);"
+                                    "CREATE INDEX held_by_job ON held(digest, occurrence);"
+                                    "CREATE TABLE outputs(name TEXT PRIMARY KEY, size INT, tail "
+                                    "INT) WITHOUT ROWID;"
+                                    "COMMIT";
+
+static const char merge[] =
+    "INSERT OR REPLACE INTO jobs SELECT * FROM recent ORDER BY digest, occurrence, rowid;"
+    "DELETE FROM recent";
+
+static const char *const queries[QUERY_COUNT] = {
+    [QUERY_BEGIN] = "BEGIN",
+    [QUERY_COMMIT] = "COMMIT",
+    [QUERY_FIND] = "SELECT state, failure, printed, time, pages, saved, next_page, conditions, run"
+                   " FROM jobs" OF_JOB,
+    [QUERY_RECORD] = "INSERT INTO recent VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    [QUERY_ADD_PAGE] = "INSERT OR IGNORE INTO pages VALUES(?, ?, ?)",
+    [QUERY_LIST_PAGES] = "SELECT hash FROM pages" OF_JOB,
+    [QUERY_FORGET_PAGES] = "DELETE FROM pages" OF_JOB,
+    [QUERY_ADD_SLICE] = "INSERT INTO slices(bytes) VALUES(?)",
+    [QUERY_READ_SLICES] = "SELECT bytes FROM slices WHERE id BETWEEN ? AND ? ORDER BY id",
+    [QUERY_DROP_SLICES] = "DELETE FROM slices WHERE id BETWEEN ? AND ?",
+    [QUERY_HOLD] = "INSERT INTO held(digest, occurrence, id, last) VALUES(?, ?, ?, ?)",
+    [QUERY_FIND_HELD] = "SELECT id, last FROM held" OF_JOB " AND is_left ORDER BY id",
+    [QUERY_FIND_ANY_HELD] = "SELECT id, last FROM held WHERE id > ? AND is_left ORDER BY id",
+    [QUERY_CLAIM_HELD] = "UPDATE held SET is_left = 0 WHERE id = ?",
+    [QUERY_RELEASE] = "DELETE FROM held WHERE id = ?",
+    [QUERY_FIND_OUTPUT] = "SELECT size, tail FROM outputs WHERE name = ?",
+    [QUERY_SET_OUTPUT] = "INSERT OR REPLACE INTO outputs VALUES(?, ?, ?)",
+    [QUERY_FORGET_OUTPUT] = "DELETE FROM outputs WHERE name = ?",
+};
+
+static void fail(struct journal *journal, enum error_code code, const char *cause) {
+    if (!journal->error) {
+        error_set(&journal->error, code, "--journal %s: %s", journal->path, cause);
+    }
+}
+
+static bool check(struct journal *journal, int status) {
+    if (status == SQLITE_CORRUPT || status == SQLITE_NOTADB) {
+        fail(journal, ERROR_USAGE, "the file is damaged");
+    } else if (status != SQLITE_OK && status != SQLITE_ROW && status != SQLITE_DONE) {
+        const int cause = status == SQLITE_IOERR ? sqlite3_system_errno(journal->db) : 0;
+        fail(journal, ERROR_WRITE, cause ? g_strerror(cause) : sqlite3_errmsg(journal->db));
+    }
+    return !journal->error;
+}
+
+static bool execute(struct journal *journal, const char *sql) {
+    return !journal->error && check(journal, sqlite3_exec(journal->db, sql, NULL, NULL, NULL));
+}
+
+static int64_t read_number(struct journal *journal, const char *sql) {
+    sqlite3_stmt *query = NULL;
+    const bool found = check(journal, sqlite3_prepare_v2(journal->db, sql, -1, &query, NULL)) &&
+                       database_step(journal, query);
+    const int64_t number = found ? sqlite3_column_int64(query, 0) : 0;
+    sqlite3_finalize(query);
+    return number;
+}
+
+/* On a byte that SQLite does not use. Unlike flock(), this kind of lock names its holder. */
+static bool lock(struct journal *journal, bool *held_elsewhere) {
+    journal->lock_fd = open(journal->path, O_RDWR | O_CREAT | O_NOCTTY | O_CLOEXEC, 0600);
+    struct flock range = {.l_type = F_WRLCK, .l_len = 1};
+    if (journal->lock_fd >= 0 && fcntl(journal->lock_fd, F_SETLK, &range) == 0) {
+        return true;
+    }
+    *held_elsewhere = journal->lock_fd >= 0 && (errno == EAGAIN || errno == EACCES);
+    if (!*held_elsewhere) {
+        fail(journal, errno == EISDIR ? ERROR_USAGE : ERROR_WRITE, g_strerror(errno));
+        return false;
+    }
+    fcntl(journal->lock_fd, F_GETLK, &range);
+    g_autofree char *cause = range.l_pid > 0 ? g_strdup_printf("in use by process %d", range.l_pid)
+                                             : g_strdup("in use by another process");
+    fail(journal, ERROR_USAGE, cause);
+    return false;
+}
+
+static int64_t header_number(const char *header, size_t at) {
+    uint32_t number = 0;
+    memcpy(&number, header + at, sizeof number);
+    return GUINT32_FROM_BE(number);
+}
+
+static bool check_format(struct journal *journal, int64_t format) {
+    if (format > FORMAT) {
+        fail(journal, ERROR_USAGE,
+             "it is of a newer format than this ratelim knows; upgrade, or name another file");
+    }
+    return !journal->error;
+}
+
+/* By hand, since SQLite may write to a database just for having opened it. */
+static bool check_header(struct journal *journal) {
+    struct stat file = {0};
+    fstat(journal->lock_fd, &file);
+    if (S_ISREG(file.st_mode) && file.st_size == 0) {
+        fchmod(journal->lock_fd, 0600);
+        return true;
+    }
+    char header[HEADER_SIZE];
+    if (pread(journal->lock_fd, header, sizeof header, 0) != sizeof header ||
+        memcmp(header, HEADER_MAGIC, sizeof HEADER_MAGIC) != 0 ||
+        header_number(header, HEADER_APPLICATION_AT) != APPLICATION_ID) {
+        fail(journal, ERROR_USAGE, "this is not a journal of ratelim; name another file");
+        return false;
+    }
+    return check_format(journal, header_number(header, HEADER_FORMAT_AT));
+}
+
+static bool connect_to_file(struct journal *journal) {
+    /* SQLite gives names such as ":memory:" and "file:x" a meaning. */
+    g_autofree char *path =
+        g_strconcat(g_path_is_absolute(journal->path) ? "" : "./", journal->path, NULL);
+    if (!check(journal, sqlite3_open_v2(path, &journal->db,
+                                        SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL))) {
+        return false;
+    }
+    sqlite3_db_config(journal->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    execute(journal, "PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = NORMAL");
+    const int64_t format = read_number(journal, "PRAGMA user_version");
+    if (!check_format(journal, format)) {
+        return false;
+    }
+    sqlite3_db_config(journal->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
+    /* The tables come before the log, so that the header is in the file itself. */
+    return (format > 0 || execute(journal, schema)) &&
+           execute(journal, "PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 4000;"
+                            "PRAGMA secure_delete = FAST");
+}
+
+void database_open(struct journal *journal, bool *held_elsewhere) {
+    if (!lock(journal, held_elsewhere) || !check_header(journal) || !connect_to_file(journal)) {
+        return;
+    }
+    for (size_t i = 0; i < QUERY_COUNT && !journal->error; i++) {
+        check(journal, sqlite3_prepare_v2(journal->db, queries[i], -1, &journal->queries[i], NULL));
+    }
+    execute(journal, "BEGIN; UPDATE runs SET latest = latest + 1; UPDATE held SET is_left = 1");
+    execute(journal, merge);
+    journal->is_changed = true;
+    journal->run = read_number(journal, "SELECT latest FROM runs");
+    journal->last_end = read_number(journal, "SELECT last_end FROM runs");
+    journal->had_jobs = read_number(journal, "SELECT EXISTS(SELECT * FROM jobs)");
+    journal->had_held = read_number(journal, "SELECT EXISTS(SELECT * FROM held)");
+}
+
+void database_close(struct journal *journal) {
+    for (size_t i = 0; i < QUERY_COUNT; i++) {
+        sqlite3_finalize(journal->queries[i]);
+    }
+    sqlite3_close(journal->db);
+    if (journal->lock_fd >= 0) {
+        close(journal->lock_fd);
+    }
+}
+
+sqlite3_stmt *database_query(struct journal *journal, enum query query, const struct job *job) {
+    sqlite3_stmt *statement = journal->queries[query];
+    sqlite3_reset(statement);
+    if (job) {
+        sqlite3_bind_blob(statement, 1, job->history.digest, JOB_DIGEST_SIZE, SQLITE_STATIC);
+        sqlite3_bind_int64(statement, 2, job->history.occurrence);
+    }
+    return statement;
+}
+
+bool database_step(struct journal *journal, sqlite3_stmt *query) {
+    const int status = journal->error ? SQLITE_DONE : sqlite3_step(query);
+    return check(journal, status) && status == SQLITE_ROW;
+}
+
+void database_change(struct journal *journal, sqlite3_stmt *query) {
+    journal->is_changed = true;
+    database_step(journal, query);
+}
+
+void database_commit(struct journal *journal) {
+    if (!journal->is_changed) {
+        return;
+    }
+    /* A query left open would keep the log from ever being folded in. */
+    for (size_t i = 0; i < QUERY_COUNT; i++) {
+        sqlite3_reset(journal->queries[i]);
+    }
+    database_step(journal, journal->queries[QUERY_COMMIT]);
+    database_step(journal, journal->queries[QUERY_BEGIN]);
+    journal->is_changed = false;
+}
+
+void database_end_run(struct journal *journal) {
+    execute(journal, "UPDATE runs SET last_end = latest");
+    journal->is_changed = true;
+    database_commit(journal);
+    execute(journal, merge);
+    execute(journal, "COMMIT");
+}
+
+bool database_check(const struct journal *journal, GError **error) {
+    if (journal->error) {
+        g_propagate_error(error, g_error_copy(journal->error));
+    }
+    return !journal->error;
+}

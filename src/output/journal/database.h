@@ -1,0 +1,74 @@
+/** The inside of a journal, for the files of this folder. */
+#pragma once
+
+#include "output/journal/journal.h"
+
+#include <sqlite3.h>
+
+enum query {
+    QUERY_BEGIN,
+    QUERY_COMMIT,
+    QUERY_FIND,
+    QUERY_RECORD,
+    QUERY_ADD_PAGE,
+    QUERY_LIST_PAGES,
+    QUERY_FORGET_PAGES,
+    QUERY_ADD_SLICE,
+    QUERY_READ_SLICES,
+    QUERY_DROP_SLICES,
+    QUERY_HOLD,
+    QUERY_FIND_HELD,
+    QUERY_FIND_ANY_HELD,
+    QUERY_CLAIM_HELD,
+    QUERY_RELEASE,
+    QUERY_FIND_OUTPUT,
+    QUERY_SET_OUTPUT,
+    QUERY_FORGET_OUTPUT,
+    QUERY_COUNT,
+};
+
+struct journal {
+    char *path;
+    int lock_fd;
+    sqlite3 *db;
+    sqlite3_stmt *queries[QUERY_COUNT];
+    GError *error;
+    bool is_changed; /**< Since the last commit. */
+
+    int64_t run;      /**< This one's number, from 1. */
+    int64_t last_end; /**< The number of the last that was not killed. */
+    bool had_jobs;
+    bool had_held;
+    int64_t last_orphan; /**< The latest held printout that was taken for no job. */
+
+    char *output_name; /**< NULL without an output file. */
+    int output_fd;
+    int64_t output_size;
+};
+
+/** Lock, check and open the file at `path`. A failure is left in `error`. */
+void database_open(struct journal *journal, bool *held_elsewhere);
+void database_close(struct journal *journal);
+
+/** The query, reset. With a `job`, its first two parameters are bound to that. */
+sqlite3_stmt *database_query(struct journal *journal, enum query query, const struct job *job);
+
+/** Whether it gave a row. */
+bool database_step(struct journal *journal, sqlite3_stmt *query);
+
+/** Run a query that changes something. */
+void database_change(struct journal *journal, sqlite3_stmt *query);
+
+void database_commit(struct journal *journal);
+
+/** Record that this run has come to its end, and commit. */
+void database_end_run(struct journal *journal);
+
+/** Whether nothing has failed. */
+bool database_check(const struct journal *journal, GError **error);
+
+/** Record the length of the output file, if it has changed. */
+void landing_note_size(struct journal *journal);
+
+/** The output file is whole, and the user's to change. */
+void landing_let_go(struct journal *journal);

@@ -1,0 +1,88 @@
+#include "output/journal/database.h"
+
+struct journal *journal_open(const char *path, bool *held_elsewhere, GError **error) {
+    struct journal *journal = g_new(struct journal, 1);
+    *journal = (struct journal){.path = g_strdup(path), .lock_fd = -1};
+    *held_elsewhere = false;
+    database_open(journal, held_elsewhere);
+    if (!database_check(journal, error)) {
+        g_clear_pointer(&journal, journal_close);
+    }
+    return journal;
+}
+
+void journal_close(struct journal *journal) {
+    database_close(journal);
+    g_clear_error(&journal->error);
+    g_free(journal->output_name);
+    g_free(journal->path);
+    g_free(journal);
+}
+
+bool journal_find(struct journal *journal, const struct job *job, struct journal_entry *out,
+                  GError **error) {
+    *out = (struct journal_entry){0};
+    sqlite3_stmt *query = journal->had_jobs ? database_query(journal, QUERY_FIND, job) : NULL;
+    if (query && database_step(journal, query)) {
+        *out = (struct journal_entry){
+            .state = (enum journal_state)sqlite3_column_int(query, 0),
+            .failure =
+                (enum failure_class)((unsigned)sqlite3_column_int(query, 1) % FAILURE_CLASS_COUNT),
+            .printed = sqlite3_column_int(query, 2),
+            .time = sqlite3_column_int64(query, 3) * USEC_MS,
+            .pages = sqlite3_column_int64(query, 4),
+            .saved = sqlite3_column_int64(query, 5),
+            .next_page = (const char *)sqlite3_column_text(query, 6),
+            .conditions = (const char *)sqlite3_column_text(query, 7),
+            .is_of_killed_run = sqlite3_column_int64(query, 8) > journal->last_end,
+        };
+    }
+    return database_check(journal, error);
+}
+
+void journal_record(struct journal *journal, const struct job *job,
+                    const struct journal_entry *entry) {
+    sqlite3_stmt *query = database_query(journal, QUERY_RECORD, job);
+    sqlite3_bind_int(query, 3, (int)entry->state);
+    sqlite3_bind_int(query, 4, (int)entry->failure);
+    sqlite3_bind_int(query, 5, entry->printed);
+    sqlite3_bind_int64(query, 6, entry->time / USEC_MS);
+    sqlite3_bind_int64(query, 7, entry->pages);
+    sqlite3_bind_int64(query, 8, entry->saved);
+    sqlite3_bind_text(query, 9, entry->next_page, -1, SQLITE_STATIC);
+    sqlite3_bind_text(query, 10, entry->conditions, -1, SQLITE_STATIC);
+    sqlite3_bind_int64(query, 11, journal->run);
+    database_change(journal, query);
+}
+
+void journal_add_page(struct journal *journal, const struct job *job, int64_t hash) {
+    sqlite3_stmt *query = database_query(journal, QUERY_ADD_PAGE, job);
+    sqlite3_bind_int64(query, 3, hash);
+    database_change(journal, query);
+}
+
+void journal_list_pages(struct journal *journal, const struct job *job, GHashTable *hashes) {
+    sqlite3_stmt *query = database_query(journal, QUERY_LIST_PAGES, job);
+    while (database_step(journal, query)) {
+        const int64_t hash = sqlite3_column_int64(query, 0);
+        g_hash_table_add(hashes, g_memdup2(&hash, sizeof hash));
+    }
+}
+
+void journal_forget_pages(struct journal *journal, const struct job *job) {
+    database_change(journal, database_query(journal, QUERY_FORGET_PAGES, job));
+}
+
+bool journal_commit(struct journal *journal, GError **error) {
+    if (journal->is_changed) {
+        landing_note_size(journal);
+        database_commit(journal);
+    }
+    return database_check(journal, error);
+}
+
+bool journal_finish(struct journal *journal, GError **error) {
+    landing_let_go(journal);
+    database_end_run(journal);
+    return database_check(journal, error);
+}
