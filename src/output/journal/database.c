@@ -83,13 +83,15 @@ static bool check(struct journal *journal, int status) {
     if (status == SQLITE_CORRUPT || status == SQLITE_NOTADB) {
         fail(journal, ERROR_USAGE, "the file is damaged");
     } else if (status != SQLITE_OK && status != SQLITE_ROW && status != SQLITE_DONE) {
-        const int cause = status == SQLITE_IOERR ? sqlite3_system_errno(journal->db) : 0;
+        /* sqlite3_system_errno() has forgotten the cause once a failed commit is rolled back. */
+        const int cause = status == SQLITE_IOERR ? errno : 0;
         fail(journal, ERROR_WRITE, cause ? g_strerror(cause) : sqlite3_errmsg(journal->db));
     }
     return !journal->error;
 }
 
 static bool execute(struct journal *journal, const char *sql) {
+    errno = 0;
     return !journal->error && check(journal, sqlite3_exec(journal->db, sql, NULL, NULL, NULL));
 }
 
@@ -211,6 +213,7 @@ sqlite3_stmt *database_query(struct journal *journal, enum query query, const st
 }
 
 bool database_step(struct journal *journal, sqlite3_stmt *query) {
+    errno = 0;
     const int status = journal->error ? SQLITE_DONE : sqlite3_step(query);
     return check(journal, status) && status == SQLITE_ROW;
 }
