@@ -28,7 +28,9 @@ bool delivery_claim(struct delivery *delivery, struct engine *engine, struct fee
                                     held_elsewhere, error) &&
                         check_apart("--journal", journal, options->output.file, error) &&
                         check_apart("--journal", journal, options->output.failed_file, error) &&
-                        check_apart("--journal", journal, options->output.stats_file, error));
+                        check_apart("--journal", journal, options->output.stats_file, error) &&
+                        check_apart("--journal", journal, options->watch.events_file, error) &&
+                        check_apart("--journal", journal, options->watch.metrics, error));
 }
 
 bool delivery_open(struct delivery *delivery, struct event_base *base, results_change_fn *on_change,
