@@ -2,6 +2,7 @@
 
 #include "app/exit_status.h"
 #include "app/leftovers.h"
+#include "app/watch/watch.h"
 
 #include <inttypes.h>
 
@@ -83,6 +84,9 @@ static bool restate(struct delivery *delivery, const struct job *job, const stru
     outcome_fail(&outcome, review->failure, "%s", review->cause);
     const struct result result = {.job = job, .status = review->status, .outcome = &outcome};
     stats_count_result(delivery->engine->stats, &result);
+    if (delivery->engine->watch) {
+        watch_result(delivery->engine->watch, &result);
+    }
     delivery->has_old_failures = true;
     leave_over(delivery, job);
     if (review->plan == PLAN_RECALL) {

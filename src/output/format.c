@@ -105,7 +105,7 @@ static char *redacted_cause(const struct result *result) {
 static void add_output(struct printout *printout, const struct result *result) {
     struct outcome *outcome = result->outcome;
     if (is_saved(result)) {
-        add_string(printout->text, "file", result->job->save);
+        member_string(printout->text, "file", result->job->save);
     }
     if (result->job->kind != JOB_URL) {
         if (!is_saved(result)) {
@@ -127,7 +127,7 @@ struct printout *format_json(const struct result *result) {
     struct printout *printout = begin_json(result->job, outcome_status_name(result->status));
     GString *out = printout->text;
     if (result->page > 0) {
-        add_count(out, "page", result->page);
+        member_count(out, "page", result->page);
     }
     if (outcome->http_status != 0) {
         member_count(out, "http_status", outcome->http_status);
@@ -243,7 +243,7 @@ struct printout *format_preview(const struct job *job, const char *method, bool 
             preview_request_json(printout->text, job, method);
         }
         if (job->save) {
-            add_string(printout->text, "file", job->save);
+            member_string(printout->text, "file", job->save);
         }
         return end_json(printout, job);
     }

@@ -37,7 +37,7 @@ static GString *render_reply(struct printout *(*format)(const struct result *), 
     const struct job job = {.seq = 1, .kind = JOB_URL, .url = url};
     struct outcome outcome = {.http_status = 200, .content_type = g_strdup(type)};
     g_assert_true(capture_append(&outcome.out, body, size, NULL));
-    GString *text = render(format(&(struct result){&job, STATUS_OK, 1, 0, &outcome}));
+    GString *text = render(format(&(struct result){&job, STATUS_OK, 1, 0, &outcome, 0}));
     outcome_clear(&outcome);
     return text;
 }
@@ -113,7 +113,7 @@ static void test_failed_request(void) {
     struct outcome outcome = {.http_status = 404, .duration = 41 * USEC_MS};
     outcome_fail(&outcome, FAILURE_CLIENT, "HTTP 404: password=s");
     g_assert_true(capture_append(&outcome.out, BYTES("gone"), NULL));
-    const struct result result = {&job, STATUS_FAILED, 2, 950 * USEC_MS, &outcome};
+    const struct result result = {&job, STATUS_FAILED, 2, 950 * USEC_MS, &outcome, 0};
 
     assert_prints(format_plain(&result), "");
     assert_prints(format_json(&result),
@@ -140,7 +140,7 @@ static void test_failed_command(void) {
     outcome_fail(&outcome, FAILURE_EXIT, "exit status 1");
     g_assert_true(capture_append(&outcome.out, BYTES("12"), NULL));
     g_assert_true(capture_append(&outcome.err, BYTES("\xff"), NULL));
-    struct result result = {&job, STATUS_FAILED, 1, 0, &outcome};
+    struct result result = {&job, STATUS_FAILED, 1, 0, &outcome, 0};
 
     assert_prints(format_plain(&result), "12");
     assert_prints(format_json(&result),

@@ -66,7 +66,7 @@ static bool add(struct run *run, int64_t seq, size_t size, GError **error) {
     struct outcome outcome = {.exited = true};
     g_assert_true(capture_append(&outcome.out, output->str, output->len, NULL));
     const bool ok =
-        results_add(run->results, &(struct result){&job, STATUS_OK, 1, 0, &outcome}, error);
+        results_add(run->results, &(struct result){&job, STATUS_OK, 1, 0, &outcome, 0}, error);
     outcome_clear(&outcome);
     return ok;
 }
@@ -228,9 +228,9 @@ static void test_failures_are_named(void) {
     outcome_fail(&outcome, FAILURE_EXIT, "exit status 2");
     g_assert_true(capture_append(&outcome.err, "oops", 4, NULL));
     g_assert_true(
-        results_add(run.results, &(struct result){&job, STATUS_FAILED, 1, 0, &outcome}, NULL));
+        results_add(run.results, &(struct result){&job, STATUS_FAILED, 1, 0, &outcome, 0}, NULL));
     g_assert_true(
-        results_add(run.results, &(struct result){&job, STATUS_NOT_RUN, 0, 0, &outcome}, NULL));
+        results_add(run.results, &(struct result){&job, STATUS_NOT_RUN, 0, 0, &outcome, 0}, NULL));
     job.kind = JOB_INVALID;
     job.problem = (char[]){"not a URL"};
     g_assert_true(results_preview(run.results, &job, NULL));
