@@ -233,6 +233,10 @@ static bool submit(struct results *results, const struct job *job, struct printo
         sink_wake(results->sink);
     }
     release_due(results);
+    /* Beside a process a write is cheap, and it shows a closed pipe before the next one starts. */
+    if (job && job->kind != JOB_URL) {
+        sink_flush(results->sink);
+    }
     results->was_backed_up |= is_backed_up(results);
     return check(results, error);
 }

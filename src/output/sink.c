@@ -244,6 +244,13 @@ const GError *sink_error(const struct sink *sink) {
     return sink->error;
 }
 
+void sink_flush(struct sink *sink) {
+    if (!sink->blocked && !sink_idle(sink)) {
+        pump(sink);
+        schedule(sink);
+    }
+}
+
 void sink_drain(struct sink *sink) {
     for (pump(sink); !sink_idle(sink); pump(sink)) {
         if (!sink->blocked) {

@@ -54,6 +54,9 @@ bool sink_idle(const struct sink *sink);
 /** The failure, ERROR_PIPE or ERROR_WRITE, or NULL. */
 const GError *sink_error(const struct sink *sink);
 
+/** Write now what the reader takes without a wait. */
+void sink_flush(struct sink *sink);
+
 /** Write the rest now, waiting for the reader. */
 void sink_drain(struct sink *sink);
 

@@ -17,8 +17,8 @@ load helpers
 @test "a table comes back with its header, whatever the file is called" {
     printf 'id;note\n1;fine\n2;"two\nlines; one cell"\n' >ids.csv
     for name in left.csv left; do
-        exits 1 ratelim --failed "$name" ids.csv -- test {id} = 1
-        exits 0 ratelim "$name" -- echo {id} {note}
+        exits 1 ratelim --failed "$name" ids.csv -- test '{id}' = 1
+        exits 0 ratelim "$name" -- echo '{id}' '{note}'
         prints '2 two' 'lines; one cell'
     done
     sed 2d ids.csv | diff - left.csv
@@ -55,7 +55,7 @@ load helpers
 @test "inputs with different headers get a file each" {
     printf 'id,a\n1,x\n' >a.csv
     printf 'b,id\ny,2\n' >b.csv
-    exits 1 ratelim -j 1 --failed left.csv a.csv b.csv -- false {id}
+    exits 1 ratelim -j 1 --failed left.csv a.csv b.csv -- false '{id}'
     says left.2.csv
     cmp a.csv left.csv
     cmp b.csv left.2.csv

@@ -42,7 +42,7 @@ chain() {
 
 @test "--next-cursor sends the cursor as it was written, with the same method" {
     echo '{"next":12345678901234567890123}' >one
-    echo '{"next":"a b&c"}' >12345678901234567890123
+    echo '{"next":"a b&c"}' >./12345678901234567890123
     exits 0 ratelim --next-cursor file=next --data x=1 <<<"$URL/1?file=one&size=5"
     requests 'map(.target) == ["/1?file=one&size=5", "/1?file=12345678901234567890123&size=5",
                                "/1?file=a%20b%26c&size=5"] and all(.body == "x=1")'

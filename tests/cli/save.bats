@@ -23,7 +23,7 @@ load helpers
 @test "no value leads outside the folder" {
     mkdir -p top/in
     printf '%s\n' ../x "$PWD/top/y" %2e%2e .. . >list
-    exits 1 ratelim --save 'top/in/{}/f' list -- echo {#}
+    exits 1 ratelim --save 'top/in/{}/f' list -- echo '{#}'
     stats '.jobs.ok == 3 and .jobs.invalid == 2'
     equal outside "$(ls top)" in
     equal files "$(find top/in -mindepth 2 -maxdepth 2 -name f | wc -l)" 3
