@@ -76,3 +76,25 @@ scrape() {
     request_count 0
     urls 1 | diff - list
 }
+
+@test "the endpoint bounds headers and connections, and recovers" {
+    local port fd held=() status=0
+    port=$(free_port)
+    held_job job >list
+    spawn run "$RATELIM" --metrics "$port" list
+    wait_until scrape "$port" jobs_running
+    curl -s -H "X-Long: $(printf '%09000d' 0)" "http://127.0.0.1:$port/metrics" >long || true
+    lacks jobs_running long
+    for _ in {1..8}; do
+        exec {fd}<>"/dev/tcp/127.0.0.1/$port"
+        held+=("$fd")
+    done
+    curl -s --max-time 0.3 "http://127.0.0.1:$port/metrics" || status=$?
+    equal "curl's status" "$status" 28
+    for fd in "${held[@]}"; do
+        exec {fd}>&-
+    done
+    scrape "$port" jobs_running
+    touch job.release
+    ends 0 "$PID"
+}
