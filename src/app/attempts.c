@@ -1,6 +1,5 @@
 #include "app/attempts.h"
 
-#include "app/console.h"
 #include "app/declared.h"
 
 #include <sys/resource.h>
@@ -30,8 +29,7 @@ struct exec *attempts_new_exec(struct event_base *base, const struct options *op
                  .cert_key = http->cert_key,
                  .insecure = http->insecure,
                  .max_size = http->max_size},
-        .command = {.shell = options->input.shell,
-                    .capture_stderr = options->output.json || console_shows_progress(options)},
+        .command = {.shell = options->input.shell, .capture_stderr = options->output.json},
         .classify = {.idempotent = options->control.idempotent,
                      .retry_on_exit = code_list_of(options->control.retry_exits),
                      .throttle_status = code_list_of(options->dynamic.throttle_statuses),

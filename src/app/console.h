@@ -14,7 +14,7 @@ struct console console_open(struct event_base *base, const struct options *optio
 /** Write what is left. `*error` gets a failure to, unless it is set already. */
 void console_close(struct console *console, GError **error);
 
-/** Whether stderr gets a progress line, so that nothing else may write there directly. */
+/** Whether --progress is on, as asked for or by what the streams are. */
 bool console_shows_progress(const struct options *options);
 
 /** For what was printed with stdio, before the console closes stdout. */

@@ -125,7 +125,8 @@ static bool start_watching(struct engine *engine, struct event_base *base, GErro
         return true;
     }
     const struct watch_setup setup = {engine->options, &engine->console, engine->dispatcher,
-                                      engine->stats,   engine->pump,     engine->jobs};
+                                      engine->exec,    engine->stats,    engine->pump,
+                                      engine->jobs};
     engine->limiter->watch = engine->watch = watch_new(base, &setup, error);
     return engine->watch != NULL;
 }

@@ -258,9 +258,10 @@ static int launch(struct command *command, const char *const *argv) {
     }
     const int err =
         keep_stderr ? open_stream(command, &command->streams[1], &command->outcome.err) : -1;
+    const int diverted = options->command.stderr_fd > 0 ? options->command.stderr_fd : -1;
     if (err >= 0 || !keep_stderr) {
-        command->pid =
-            spawn_process(&commands->spawner, argv, (int[]){commands->null_fd, out, err});
+        command->pid = spawn_process(&commands->spawner, argv,
+                                     (int[]){commands->null_fd, out, keep_stderr ? err : diverted});
     }
     const int failure = command->pid > 0 ? 0 : errno;
     close(out);

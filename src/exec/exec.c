@@ -91,6 +91,10 @@ void exec_start(struct exec *exec, const struct job *job, const struct hop *hop,
     }
 }
 
+void exec_divert_stderr(struct exec *exec, int fd) {
+    exec->context.options.command.stderr_fd = fd;
+}
+
 void exec_abort_all(struct exec *exec) {
     if (exec->transfers) {
         transfers_abort(exec->transfers);

@@ -35,3 +35,6 @@ void exec_start(struct exec *exec, const struct job *job, const struct hop *hop,
 
 /** End all transfers, and all commands with their process groups. Each still reports `done`. */
 void exec_abort_all(struct exec *exec);
+
+/** Commands whose stderr is not captured write it to `fd`, which is borrowed, instead of ours. */
+void exec_divert_stderr(struct exec *exec, int fd);

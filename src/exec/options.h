@@ -23,6 +23,7 @@ struct http_options {
 struct command_options {
     const char *shell;   /**< NULL for bash if it is installed, else /bin/sh. */
     bool capture_stderr; /**< Otherwise commands write to ours, unless --throttle-match needs it. */
+    int stderr_fd;       /**< If not 0, what they write to in place of ours. */
 };
 
 /** HTTP statuses or exit statuses. */

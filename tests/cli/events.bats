@@ -106,3 +106,9 @@ events() {
     touch job.release
     ends 0 "$PID"
 }
+
+@test "the calls of a wrapped script are events too" {
+    exits 0 ratelim wrap -r 10/s --events events.jsonl --metrics run.prom -- curl -s "$URL/a"
+    events 'named("request:completed") | length == 1'
+    grep -qxF 'ratelim_jobs_total{status="ok"} 1' run.prom
+}

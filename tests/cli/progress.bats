@@ -42,7 +42,18 @@ shows() {
     wait_until shows '^1/2'
     touch second.release
     wait_until shows ended
-    printf '%s\n' out err more ended | diff - screen
+    printf '%s\n' err out more ended | diff - screen
+}
+
+@test "a command's stderr shows at once, and what it leaves in the background is not waited for" {
+    echo "echo early >&2; { $(held_job daemon); } >/dev/null & $(held_job job)" >list
+    in_terminal 80 "'$RATELIM' --stats stats.json list"
+    wait_until shows '^early$'
+    wait_until shows '^0/1'
+    touch job.release
+    wait_until shows ended
+    touch daemon.release
+    holds '.[0].elapsed_s < '"$TIME_LIMIT" <stats.json
 }
 
 @test "the line follows the width and respects NO_COLOR" {

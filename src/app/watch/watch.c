@@ -5,9 +5,9 @@
 #include "app/watch/outlook.h"
 #include "app/watch/pauses.h"
 #include "base/redact.h"
-#include "output/sink.h"
 #include "output/watch/metrics.h"
 #include "output/watch/publisher.h"
+#include "output/watch/relay.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -25,6 +25,7 @@ struct watch {
     struct publisher *publisher;
     struct outlook *outlook;
     struct progress *progress;
+    struct relay *relay; /**< For the stderr of commands, which would run into the line. */
     bool has_shown_progress;
 };
 
@@ -108,6 +109,10 @@ void watch_happening(struct watch *watch, const struct happening *happening) {
 
 void watch_result(struct watch *watch, const struct result *result) {
     const enum job_status status = result->status;
+    if (watch->relay && result->outcome->exited) {
+        /* What the command said comes before what is said of it. */
+        relay_flush(watch->relay);
+    }
     emit(watch, (struct events_item){
                     .kind = status == STATUS_OK        ? EVENTS_COMPLETED
                             : status == STATUS_EXPIRED ? EVENTS_EXPIRED
@@ -207,8 +212,16 @@ static void read_progress(struct progress_view *view, void *data) {
     }
 }
 
-static void open_progress(struct watch *watch, struct event_base *base) {
+static bool open_progress(struct watch *watch, struct event_base *base, GError **error) {
     const struct options *options = watch->setup.options;
+    struct streams *streams = watch->setup.console->streams;
+    if (progress_has_terminal()) {
+        watch->relay = relay_new(base, streams_stderr(streams), error);
+        if (!watch->relay) {
+            return false;
+        }
+        exec_divert_stderr(watch->setup.exec, relay_fd(watch->relay));
+    }
     g_autoptr(GArray) rules = g_array_copy(options->limits.total_rates);
     if (!is_keyed(options)) {
         g_array_append_vals(rules, options->limits.rates->data, options->limits.rates->len);
@@ -217,7 +230,8 @@ static void open_progress(struct watch *watch, struct event_base *base) {
                                             is_keyed(options), options->sharing.id != NULL,
                                             watch->setup.jobs};
     watch->outlook = outlook_new(&outlook, usec_now());
-    watch->progress = progress_new(base, watch->setup.console->streams, read_progress, watch);
+    watch->progress = progress_new(base, streams, read_progress, watch);
+    return true;
 }
 
 static bool is_same_file(const char *one, const char *other) {
@@ -274,10 +288,7 @@ static bool open_views(struct watch *watch, struct event_base *base, GError **er
     if (options->watch.on_limit) {
         watch->hook = hook_new(base, options->watch.on_limit, options->input.shell, console->log);
     }
-    if (console_shows_progress(options)) {
-        open_progress(watch, base);
-    }
-    return true;
+    return !console_shows_progress(options) || open_progress(watch, base, error);
 }
 
 bool watch_is_wanted(const struct options *options) {
@@ -300,6 +311,7 @@ struct watch *watch_new(struct event_base *base, const struct watch_setup *setup
 
 void watch_free(struct watch *watch) {
     g_clear_pointer(&watch->progress, progress_free);
+    g_clear_pointer(&watch->relay, relay_free);
     g_clear_pointer(&watch->outlook, outlook_free);
     g_clear_pointer(&watch->publisher, publisher_free);
     g_clear_pointer(&watch->metrics, metrics_free);

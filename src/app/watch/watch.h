@@ -9,6 +9,7 @@
 #include "app/console.h"
 #include "app/dispatch/dispatcher.h"
 #include "app/pump.h"
+#include "exec/exec.h"
 #include "output/stats.h"
 
 /** Pointers are borrowed for the life of the watch. */
@@ -16,6 +17,7 @@ struct watch_setup {
     const struct options *options;
     const struct console *console;
     const struct dispatcher *dispatcher;
+    struct exec *exec;
     struct stats *stats;
     struct pump *pump; /**< Stirred when watch_wants_total() turns true. */
     int64_t jobs;      /**< -j, as it is in force. */
