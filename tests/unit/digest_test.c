@@ -75,8 +75,8 @@ static void test_absurd_numbers_still_draw(void) {
         "{\"event\":\"quota:updated\",\"time_ms\":5,\"period_ms\":1e300,\"limit\":1e300}",
         "{\"event\":\"quota:updated\",\"time_ms\":5,\"period_ms\":-1,\"limit\":\"x\"}",
         "{\"event\":\"request:started\",\"time_ms\":1e300,\"cost\":1e300,\"queued\":-4}",
-        "{\"event\":\"request:failed\",\"time_ms\":1,\"duration_ms\":1e300,\"error\":7,\"cmd\":[1]"
-        "}",
+        "{\"event\":\"request:failed\",\"time_ms\":1,\"duration_ms\":1e300}",
+        "{\"event\":\"request:failed\",\"time_ms\":1,\"error\":7,\"cmd\":[1]}",
         "{\"event\":\"rate:limited\",\"time_ms\":9,\"wait_ms\":1e300}",
         "[]",
     };
