@@ -5,7 +5,9 @@
  *   shim/                        the program that stands in for curl, and runs the real one
  *   protocol, switchboard, den   how a shim reaches the process that holds the gate
  *   witness                      what the replies to a call amount to
- *   line, lines                  curl lines in a list, which go to `builtin` or through a shim
+ *   line, lines                  curl lines in a list
+ *   builtin, recipe, write_out   those that are made in this process
+ *   watcher                      those that go through a shim
  */
 #pragma once
 

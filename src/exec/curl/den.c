@@ -11,8 +11,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define SHIM_PROGRAM "ratelim-shim"
-
 /* Above the descriptors that scripts pick for themselves. */
 #define TETHER_LOWEST 30
 
@@ -66,7 +64,7 @@ static bool start_sweeper(struct den *den) {
 static char *find_shim(GError **error) {
     g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *folder = g_path_get_dirname(self ? self : "");
-    g_autofree char *shim = g_build_filename(folder, SHIM_PROGRAM, NULL);
+    g_autofree char *shim = g_build_filename(folder, PROTOCOL_SHIM, NULL);
     if (access(shim, X_OK) != 0) {
         error_set(error, ERROR_USAGE, "cannot run %s: %s", shim, g_strerror(errno));
         return NULL;

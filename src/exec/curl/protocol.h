@@ -10,6 +10,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/** The program that the links lead to. */
+#define PROTOCOL_SHIM "ratelim-shim"
+
 /** Beside the links in a folder of shims: the socket, and a file that names the shared limit. */
 #define PROTOCOL_SOCKET ".gate"
 #define PROTOCOL_LIMIT_FILE ".limit"

@@ -67,7 +67,7 @@ int main(int argc G_GNUC_UNUSED, char **argv) {
     const char *link = (const char *)getauxval(AT_EXECFN);
     g_autofree char *folder = g_path_get_dirname(link);
     g_autofree char *name = g_path_get_basename(link);
-    if (g_str_equal(name, "ratelim-shim")) {
+    if (g_str_equal(name, PROTOCOL_SHIM)) {
         shim_fail(2, "%s is a part of `ratelim wrap`, and is not run by hand", name);
     }
     g_autofree char *real = find_real(folder, name);

@@ -1,0 +1,15 @@
+/**
+ * Runs a curl line as a command with the shim on its PATH, to see the replies that it gets. When
+ * its first request is refused, the line is ended there and then, and the job is throttled.
+ */
+#pragma once
+
+#include "exec/command.h"
+
+struct watcher;
+
+struct watcher *watcher_new(const struct engine_context *context, struct commands *commands);
+void watcher_free(struct watcher *watcher);
+
+/** `is_first` is as in struct curl_line. */
+void watcher_start(struct watcher *watcher, const struct attempt *attempt, bool is_first);
