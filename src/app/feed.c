@@ -2,6 +2,7 @@
 
 #include "app/pages.h"
 #include "exec/auth.h"
+#include "exec/curl/line.h"
 #include "output/journal/identity.h"
 #include "output/journal/tally.h"
 
@@ -56,7 +57,8 @@ static bool check_output(const struct input *input, const char *path, GError **e
 bool feed_open(struct feed *feed, struct event_base *base, const struct options *options,
                void (*on_readable)(void *data), void *data, GError **error) {
     const struct input_options input = input_options_of(options);
-    *feed = (struct feed){.input = input_new(base, &input, on_readable, data, error)};
+    *feed = (struct feed){.per_host = input.per_host,
+                          .input = input_new(base, &input, on_readable, data, error)};
     if (!feed->input || !pages_check(&options->pages, error) ||
         !check_output(feed->input, options->output.file ? options->output.file : "-", error) ||
         !check_output(feed->input, options->watch.events_file, error) ||
@@ -90,6 +92,7 @@ struct job *feed_next(struct feed *feed, GError **error) {
         feed->ended = status != INPUT_WAIT;
         return NULL;
     }
+    curl_line_place(job, feed->per_host);
     g_autoptr(GError) refusal = NULL;
     const enum auth_answer answer = auth_check(feed->auth, job, &refusal);
     if (answer == AUTH_AMBIGUOUS && !feed->started) {

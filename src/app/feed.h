@@ -8,6 +8,7 @@ struct feed {
     struct input *input;
     struct auth *auth;
     struct tally *paths; /**< That --save has given out. */
+    bool per_host;
     bool ended;
     bool started; /**< Set it once a job has run: jobs for a second origin are then just invalid. */
 };

@@ -1,6 +1,7 @@
 #include "exec/exec.h"
 
 #include "exec/command.h"
+#include "exec/curl/lines.h"
 #include "exec/transfer.h"
 
 #include <errno.h>
@@ -11,6 +12,7 @@ struct exec {
     /* Each is made when its first job starts, so a run pays only for the kind it has. */
     struct transfers *transfers;
     struct commands *commands;
+    struct curl_lines *curl_lines;
 };
 
 static bool check_shell(const char *shell, GError **error) {
@@ -59,6 +61,7 @@ void exec_free(struct exec *exec) {
     }
     g_clear_pointer(&exec->transfers, transfers_free);
     g_clear_pointer(&exec->commands, commands_free);
+    g_clear_pointer(&exec->curl_lines, curl_lines_free);
     classifier_free(exec->context.classifier);
     dating_free(exec->context.dating);
     g_free(exec);
@@ -86,8 +89,11 @@ void exec_start(struct exec *exec, const struct job *job, const struct hop *hop,
     } else {
         if (!exec->commands) {
             exec->commands = commands_new(&exec->context);
+            exec->curl_lines = curl_lines_new(&exec->context, exec->commands);
         }
-        commands_start(exec->commands, &attempt);
+        if (!curl_lines_start(exec->curl_lines, &attempt)) {
+            commands_start(exec->commands, &attempt);
+        }
     }
 }
 
@@ -101,5 +107,6 @@ void exec_abort_all(struct exec *exec) {
     }
     if (exec->commands) {
         commands_abort(exec->commands);
+        curl_lines_abort(exec->curl_lines);
     }
 }

@@ -24,6 +24,7 @@ struct command_options {
     const char *shell;   /**< NULL for bash if it is installed, else /bin/sh. */
     bool capture_stderr; /**< Otherwise commands write to ours, unless --throttle-match needs it. */
     int stderr_fd;       /**< If not 0, what they write to in place of ours. */
+    bool no_builtin_curl;
 };
 
 /** HTTP statuses or exit statuses. */

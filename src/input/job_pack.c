@@ -20,16 +20,16 @@ static const struct field {
     size_t size;
     enum shape shape;
 } fields[] = {
-    FIELD(seq, PLAIN),           FIELD(source, PLAIN),   FIELD(line, PLAIN),
-    FIELD(kind, PLAIN),          FIELD(repeat, PLAIN),   FIELD(url, STRING),
-    FIELD(origin, STRING),       FIELD(method, STRING),  FIELD(headers, STRINGS),
-    FIELD(credentials, STRINGS), FIELD(body, BODY),      FIELD(cmd, STRING),
-    FIELD(argv, STRINGS),        FIELD(problem, STRING), FIELD(id, STRING),
-    FIELD(meta, STRING),         FIELD(key, STRING),     FIELD(priority, PLAIN),
-    FIELD(cost, PLAIN),          FIELD(deadline, PLAIN), FIELD(timeout, PLAIN),
-    FIELD(read_at, PLAIN),       FIELD(save, STRING),    FIELD(record, STRING),
-    FIELD(shape, PLAIN),         FIELD(history, PLAIN),  FIELD(next_page, STRING),
-    FIELD(conditions, STRINGS),
+    FIELD(seq, PLAIN),        FIELD(source, PLAIN),        FIELD(line, PLAIN),
+    FIELD(kind, PLAIN),       FIELD(repeat, PLAIN),        FIELD(url, STRING),
+    FIELD(origin, STRING),    FIELD(curl_url, STRING),     FIELD(method, STRING),
+    FIELD(headers, STRINGS),  FIELD(credentials, STRINGS), FIELD(body, BODY),
+    FIELD(cmd, STRING),       FIELD(argv, STRINGS),        FIELD(problem, STRING),
+    FIELD(id, STRING),        FIELD(meta, STRING),         FIELD(key, STRING),
+    FIELD(priority, PLAIN),   FIELD(cost, PLAIN),          FIELD(deadline, PLAIN),
+    FIELD(timeout, PLAIN),    FIELD(read_at, PLAIN),       FIELD(save, STRING),
+    FIELD(record, STRING),    FIELD(shape, PLAIN),         FIELD(history, PLAIN),
+    FIELD(next_page, STRING), FIELD(conditions, STRINGS),
 };
 
 G_STATIC_ASSERT(G_N_ELEMENTS(fields) <= 32);

@@ -13,6 +13,7 @@ void job_free(struct job *job) {
     }
     g_free(job->url);
     g_free(job->origin);
+    g_free(job->curl_url);
     g_free(job->method);
     g_strfreev(job->headers);
     g_strfreev(job->credentials);

@@ -47,6 +47,7 @@ struct job {
     GBytes *body;
     char *cmd;
     char **argv;
+    char *curl_url; /**< What a command that opens with curl asks for; it then has an `origin`. */
     char *problem;
 
     char *id;   /**< JSON text, copied to the result as it is. */

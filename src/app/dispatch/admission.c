@@ -64,7 +64,7 @@ static bool passes_checks(struct task *task, usec now) {
     if (task_expire(task, now)) {
         return false;
     }
-    if (task->job->kind != JOB_URL && gate_is_unguided(dispatcher->gate, lane->key->name)) {
+    if (!task->job->origin && gate_is_unguided(dispatcher->gate, lane->key->name)) {
         task_abandon_lane(dispatcher, lane,
                           "with no quota source and no --rate, nothing limits them");
     }

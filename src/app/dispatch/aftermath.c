@@ -28,7 +28,7 @@ static void forget_reply(struct task *task) {
 }
 
 static void learn_resource(const struct task *task, const struct announcement *news) {
-    if (task->job->kind == JOB_URL) {
+    if (task->job->origin) {
         resources_learn(task->dispatcher->resources, task->ticket.origin, task->ticket.segment,
                         news ? news->resource : "");
     }

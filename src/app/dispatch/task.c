@@ -102,13 +102,16 @@ bool task_expire(struct task *task, usec now) {
 }
 
 segment_id task_segment(const struct job *job, const struct hop *hop) {
-    return job->kind == JOB_URL ? resources_segment(hop ? hop->url : job->url) : 0;
+    if (job->kind != JOB_URL) {
+        return job->origin ? resources_segment(job->curl_url) : 0;
+    }
+    return resources_segment(hop ? hop->url : job->url);
 }
 
 struct lane *task_lane(struct dispatcher *dispatcher, const struct job *job,
                        const struct hop *hop) {
     const char *key = job->key ? job->key : "";
-    if (job->kind != JOB_URL) {
+    if (!job->origin) {
         return queue_lane(dispatcher->queue, key, ORIGIN_ANY, "", 0);
     }
     const char *origin = hop ? hop->origin : job->origin;
