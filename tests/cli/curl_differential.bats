@@ -44,7 +44,9 @@ plain_line() {
     maybe "-H 'X-A: b c'" "-H 'Accept:' -H 'X-Empty;'" '--header "Content-Type: text/\"x\""'
     maybe '-A agent' '-e http://from.example/' "-b 'a=1; b=2'" '-u me:pw' --compressed '-m 30' --http1.1
     maybe '-d a=1' '-d a=1 --data b=2' "--data-raw @\$'it\\'s\\n\\u0021'" "--json '{\"a\":1}'" \
-        "--data-binary ''" -I
+        "--data-binary ''"
+    # With another method, -I leaves a body unread, and what curl does next hangs on timing.
+    if [[ $LINE != *\ -X* && $LINE != *--request* ]] && ((RANDOM % 4 == 0)); then LINE+=' -I'; fi
     maybe "-w '%{http_code} %{size_download} %{content_type}\n'" \
         "-w '%%%{url_effective}\t%{num_redirects} %{redirect_url} %{exitcode}'"
     maybe "-o $1.saved" '-o /dev/null' '-o -'

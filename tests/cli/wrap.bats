@@ -102,6 +102,14 @@ is_empty() {
     prints /a /a 23
 }
 
+@test "a terminal stays a terminal for curl" {
+    printf 'a\0b' >bytes
+    exits 0 ratelim wrap -q -- script -qec 'curl "$URL/a"; curl "$URL/b?file=bytes"; echo $?' /dev/null
+    lacks Total out
+    grep -q '^/a' out
+    grep -q 'Binary output' out
+}
+
 @test "cookies pass from one URL of a call to the next" {
     exits 0 script 'curl -sb /dev/null "$URL/a?header=Set-Cookie:k=v" "$URL/b"'
     requests '.[1].headers | tostring | contains("k=v")'

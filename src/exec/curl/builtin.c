@@ -7,9 +7,11 @@
 #include "exec/multi.h"
 #include "exec/refusal.h"
 
+#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 /* A body that has grown past this is no refusal, and goes straight to its file. */
 #define HELD_MAX 65536
@@ -130,7 +132,9 @@ static void print_error(struct builtin *builtin, CURLcode result) {
     if (options->command.capture_stderr || options->classify.throttle_match) {
         capture_append(&builtin->outcome.err, line, strlen(line), NULL);
     } else {
-        fputs(line, stderr);
+        /* This very loop reads that pipe, so it must not wait for room in it. */
+        struct pollfd relayed = {options->command.stderr_fd, POLLOUT, 0};
+        dprintf(relayed.fd && poll(&relayed, 1, 0) == 1 ? relayed.fd : STDERR_FILENO, "%s", line);
     }
 }
 

@@ -178,6 +178,15 @@ bool curl_setting_is_data(const struct curl_setting *setting) {
     return g_str_has_prefix(setting->name, "data") || g_str_equal(setting->name, "json");
 }
 
+static bool posts(const struct curl_group *group) {
+    bool has_data = false;
+    for (guint i = 0; i < group->settings->len; i++) {
+        has_data |= curl_setting_is_data(&g_array_index(group->settings, struct curl_setting, i));
+    }
+    return (has_data && !curl_group_has(group, "get")) || curl_group_has(group, "form") ||
+           curl_group_has(group, "form-string");
+}
+
 const char *curl_group_method(const struct curl_group *group, const struct curl_target *target) {
     if (curl_group_has(group, "request")) {
         return curl_group_value(group, "request");
@@ -185,11 +194,11 @@ const char *curl_group_method(const struct curl_group *group, const struct curl_
     if (target->upload || curl_group_has(group, "head")) {
         return target->upload ? "PUT" : "HEAD";
     }
-    bool posts = curl_group_has(group, "form") || curl_group_has(group, "form-string");
-    for (guint i = 0; i < group->settings->len && !curl_group_has(group, "get"); i++) {
-        posts |= curl_setting_is_data(&g_array_index(group->settings, struct curl_setting, i));
-    }
-    return posts ? "POST" : "GET";
+    return posts(group) ? "POST" : "GET";
+}
+
+bool curl_group_is_contradictory(const struct curl_group *group) {
+    return curl_group_has(group, "head") && posts(group);
 }
 
 char *curl_group_full_url(const struct curl_group *group, const char *url) {

@@ -70,5 +70,8 @@ bool curl_setting_is_data(const struct curl_setting *setting);
 /** The method of a target's request. */
 const char *curl_group_method(const struct curl_group *group, const struct curl_target *target);
 
+/** Whether it asks for both HEAD and POST, which curl refuses as it comes to the group. */
+bool curl_group_is_contradictory(const struct curl_group *group);
+
 /** `url` with the scheme that curl would give it if it has none. Free it with g_free. */
 char *curl_group_full_url(const struct curl_group *group, const char *url);

@@ -159,14 +159,15 @@ static bool is_plain_output(const char *path) {
                                   : access(folder, W_OK | X_OK) == 0;
 }
 
-/* The combinations that make the tool prompt, warn or act for itself. */
+/* The combinations that make the tool prompt, warn or act for itself, or that spoil a connection.
+ */
 static bool needs_tool(const struct cook *cook, const struct curl_group *group) {
     const char *user = curl_group_value(group, "user");
     const char *referer = curl_group_value(group, "referer");
     const char *method = curl_group_value(group, "request");
     return (user && !strchr(user, ':')) || (referer && strstr(referer, ";auto")) ||
            (method && g_ascii_strcasecmp(method, "HEAD") == 0) ||
-           (cook->body && curl_group_has(group, "head"));
+           ((cook->body || method) && curl_group_has(group, "head"));
 }
 
 static bool set_options(struct cook *cook, const struct curl_group *group) {

@@ -68,6 +68,7 @@ static struct relay_plan plan_for(const struct fetch *fetch) {
         .headers_to = fetch->headers_to,
         .shows_headers = curl_group_has(group, "include") || curl_group_has(group, "head") ||
                          curl_group_has(group, "show-headers"),
+        .drops_failures = curl_group_has(group, "fail"),
         .may_tunnel = may_tunnel(group),
         .prompts = user && !strchr(user, ':'),
         .is_silent = curl_group_has(group, "silent") && !curl_group_has(group, "show-error"),

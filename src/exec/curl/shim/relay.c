@@ -10,6 +10,7 @@
 #include <poll.h>
 #include <pty.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -18,6 +19,7 @@
 #define BODY_WAIT (500 * USEC_MS)
 
 #define CHUNK 65536
+#define STDERR_HELD_MAX (16 * CHUNK)
 #define CURL_WRITE_ERROR 23
 
 /* In the order of reading: curl writes a reply's headers before its body. */
@@ -184,35 +186,40 @@ static void read_output(struct relay *relay, int which) {
     pass_on(relay, &relay->channels[which], bytes + skipped, size - skipped);
 }
 
-/* Copies the start of the body so far to `bytes`, and returns its size. */
-static size_t peek_body(const struct relay *relay, char *bytes) {
+/* These two copy the start of the body so far to `bytes`, and return its size. */
+static size_t peek_held(const struct relay *relay, char *bytes) {
     const struct relay_plan *plan = relay->plan;
-    size_t skipped = plan->shows_headers ? relay->heads.size : 0;
-    if (plan->saved) {
-        /* Only a failed reply is sure to have been written from the start of the file. */
-        int file = relay->heads.status >= 400 ? open(plan->saved, O_RDONLY | O_NONBLOCK) : -1;
-        const ssize_t size = file < 0 ? 0 : pread(file, bytes, CHUNK, (off_t)skipped);
-        close_once(&file);
-        return (size_t)MAX(size, 0);
-    }
     const bool on_stdout = plan->body_to < 0;
     const GString *held = relay->channels[on_stdout ? OUT : BODY].held;
-    skipped += on_stdout && plan->headers_to == STDOUT_FILENO ? relay->heads.size : 0;
-    skipped = MIN(skipped, held->len);
+    const size_t copies =
+        (size_t)plan->shows_headers + (on_stdout && plan->headers_to == STDOUT_FILENO);
+    const size_t skipped = MIN(copies * relay->heads.size, held->len);
     const size_t size = MIN(held->len - skipped, CHUNK);
     memcpy(bytes, held->str + skipped, size);
     return size;
 }
 
+static size_t peek_saved(const struct relay *relay, char *bytes) {
+    const struct relay_plan *plan = relay->plan;
+    /* Under -f, or with a success that is resumed or not modified, the file holds something older.
+     */
+    const bool is_written = relay->heads.status >= 400 && !plan->drops_failures;
+    int file = is_written ? open(plan->saved, O_RDONLY | O_NONBLOCK) : -1;
+    const off_t skipped = plan->shows_headers ? (off_t)relay->heads.size : 0;
+    const ssize_t size = file < 0 ? 0 : pread(file, bytes, CHUNK, skipped);
+    close_once(&file);
+    return (size_t)MAX(size, 0);
+}
+
 static void judge_if_due(struct relay *relay, bool is_over) {
     char body[CHUNK];
-    const size_t size = peek_body(relay, body);
-    const bool has_enough =
-        relay->heads.status / 100 == 2 && relay->judge_at < USEC_NEVER ? size > 0 : size == CHUNK;
-    if (!is_over && !has_enough && usec_now() < relay->judge_at &&
-        relay->channels[ERR].held->len < 16 * CHUNK) {
+    size_t size = relay->plan->saved ? 0 : peek_held(relay, body);
+    const size_t enough = relay->heads.status / 100 == 2 ? 1 : CHUNK;
+    if (!is_over && size < enough && usec_now() < relay->judge_at &&
+        relay->channels[ERR].held->len < STDERR_HELD_MAX) {
         return;
     }
+    size = relay->plan->saved ? peek_saved(relay, body) : size;
     relay->verdict = permit_judge(relay->gate, body, size);
     for (int i = 0; i < CHANNELS && relay->verdict == MESSAGE_FLOW; i++) {
         struct channel *channel = &relay->channels[i];

@@ -16,6 +16,7 @@
 /* As in curl. */
 #define PARALLEL_DEFAULT 50
 #define PARALLEL_MAX 300
+#define CURL_USAGE_ERROR 2
 
 struct series {
     const struct stand_in *self;
@@ -69,7 +70,8 @@ static uint64_t count_requests(const struct curl_call *call) {
 }
 
 static bool is_cut_short(const struct series *series) {
-    return WIFSIGNALED(series->status) || (series->fails_early && series->status != 0);
+    return WIFSIGNALED(series->status) || WEXITSTATUS(series->status) == CURL_USAGE_ERROR ||
+           (series->fails_early && series->status != 0);
 }
 
 static void reap_one(struct series *series) {
@@ -214,13 +216,29 @@ static void read_global_options(struct series *series, const struct curl_call *c
     }
 }
 
+/* One curl would find a mistake in any of its options before it made the first request. */
+static bool curl_accepts(const struct stand_in *self, const struct curl_call *call) {
+    g_autoptr(GPtrArray) argv = g_ptr_array_new();
+    for (guint i = 0; i <= call->options_end; i++) {
+        g_ptr_array_add(argv, (char *)self->argv[i]);
+    }
+    g_ptr_array_add(argv, (char *)"--version");
+    g_ptr_array_add(argv, NULL);
+    const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    replay_rewind();
+    child_start(self->real, (const char *const *)argv->pdata, (int[]){-1, nowhere, nowhere});
+    close(nowhere);
+    return child_wait() == 0;
+}
+
 int series_run(const struct stand_in *self, const struct curl_call *call) {
     const uint64_t count = count_requests(call);
-    if (count == 0 || (count > 1 && call->has_unknown)) {
+    replay_keep(call);
+    if (count == 0 || curl_group_is_contradictory(call->groups->pdata[0]) ||
+        (count > 1 && (call->has_unknown || !curl_accepts(self, call)))) {
         replay_rewind();
         return permit_run(self, self->argv, "");
     }
-    replay_keep(call);
     struct series series = {.self = self, .fetch = {.call = call, .is_whole = count == 1}};
     read_global_options(&series, call);
     for (guint g = 0; g < call->groups->len && !is_cut_short(&series); g++) {
