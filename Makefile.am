@@ -40,5 +40,6 @@ include src/app/serve/files.am
 include src/app/watch/files.am
 include src/app/report/files.am
 include tests/sim/files.am
+include tests/fuzz/files.am
 include tests/files.am
 include bench/files.am
