@@ -87,7 +87,7 @@ void lessons_note(struct lessons *lessons, const struct lesson *lesson) {
 }
 
 const char *lessons_source(const struct lesson *lesson) {
-    if (strcmp(lesson->origin, ORIGIN_SOURCE) == 0) {
+    if (scope_names_source(lesson->origin)) {
         return "quota_source";
     }
     const bool is_stated = lesson->pace > 0 ? lesson->pace_is_stated : lesson->quota.limit != 0;

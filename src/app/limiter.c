@@ -92,11 +92,11 @@ struct limiter *limiter_new(struct event_base *base, const struct limiter_setup 
     limiter->terms = declared_terms(options);
     limiter->terms.resident = setup->resident;
 
-    const char *resource = options->dynamic.quota_resource;
+    const struct options_dynamic *dynamic = &options->dynamic;
     const struct gate_options gate = {
         .terms = limiter->terms,
         .keyed = options->limits.key || options->limits.per_host,
-        .source_resource = resource ? resource : "core",
+        .source_resource = dynamic->quota_path ? dynamic->quota_path : dynamic->quota_resource,
         .outage = outage_of(setup),
         .client = (uint64_t)g_random_int() << 32 | g_random_int(),
         .clock = usec_now,

@@ -33,11 +33,13 @@ static void on_answer(void *data, const struct quota_answer *answer) {
         error_set(poll->error, ERROR_STORE, "%s", answer->problem);
         return;
     }
-    struct origin *source = ledger_origin(&poll->view->key, ORIGIN_SOURCE, "");
+    const char *resource = answer->announcement->resource;
+    g_autofree char *name = g_strconcat(ORIGIN_SOURCE, *resource ? resource : "core", NULL);
+    struct origin *source = ledger_origin(&poll->view->key, name, "");
     const usec now = poll->view->time;
     LIST_CLEAR(source->quotas);
     origin_learn(source, answer->announcement, &COST_DEFAULT, now, now);
-    g_strlcpy(source->resource, answer->announcement->resource, sizeof source->resource);
+    g_strlcpy(source->resource, resource, sizeof source->resource);
 }
 
 static bool ask_source(struct admin_view *view, struct event_base *base,

@@ -71,6 +71,7 @@ static void code_cost(struct coder *coder, struct cost *cost) {
 static void code_claim(struct coder *coder, struct claim *claim) {
     wire_bits(&coder->wire, &claim->client);
     code_time(coder, &claim->until);
+    code_time(coder, &claim->heard_at);
     code_number(coder, &claim->slots, 0, INT64_MAX);
 }
 
@@ -110,6 +111,7 @@ static void code_holding(struct coder *coder, struct holding *holding) {
     code_cost(coder, &holding->cost);
     code_number(coder, &holding->count, 0, G_MAXINT);
     code_flag(coder, &holding->probing);
+    code_flag(coder, &holding->overdue);
 }
 
 static void code_waiter(struct coder *coder, struct waiter *waiter) {
@@ -167,6 +169,7 @@ static void code_origin(struct coder *coder, struct origin *origin) {
     code_pace(coder, &origin->pace);
     code_number(coder, &origin->stated_gap, 0, TIME_MAX);
     code_time(coder, &origin->next_start);
+    code_number(coder, &origin->poll_gap, 0, DURATION_MAX);
     code_time(coder, &origin->poll_at);
 }
 

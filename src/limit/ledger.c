@@ -23,12 +23,24 @@ void ledger_clear(struct ledger *ledger) {
     *ledger = (struct ledger){0};
 }
 
+bool ledger_counts_commands(const struct ledger *ledger, const struct origin *origin) {
+    LIST_EACH (other, ledger->origins) {
+        if (*origin->resource && scope_origin(other->scope) == scope_origin(origin->scope) &&
+            (other->segments.count > origin->segments.count)) {
+            return false;
+        }
+    }
+    return !scope_is_source(origin->scope);
+}
+
 void ledger_spend_unseen(struct ledger *ledger, scope_id scope, const struct cost *cost, usec at) {
     if (scope == SCOPE_DECLARED) {
         ledger_settle(ledger, cost, at);
     }
+    const bool is_command = scope == scope_of(ORIGIN_ANY, "");
     LIST_EACH (origin, ledger->origins) {
-        if (scope_overlaps(origin->scope, scope)) {
+        if (scope_overlaps(origin->scope, scope) ||
+            (is_command && ledger_counts_commands(ledger, origin))) {
             LIST_EACH (quota, origin->quotas) {
                 quota_spend(quota, cost_get(cost, quota->unit), at);
             }
@@ -124,7 +136,9 @@ static void keep_history(struct ledger *ledger, GQuark unit, usec reach) {
 
 bool ledger_declare(struct ledger *ledger, const struct terms *terms, uint64_t client,
                     bool shared) {
-    bool changed = terms->slots > 0 && terms->slots != ledger->slots;
+    LIST_REMOVE_IF(claim, ledger->slot_claims, claim->client == client);
+    const bool sets_slots = terms->slots > 0 || (terms->replaces && ledger->slot_claims.count == 0);
+    bool changed = sets_slots && terms->slots != ledger->slots;
     if (changed) {
         ledger->slots = terms->slots;
     }
@@ -138,7 +152,8 @@ bool ledger_declare(struct ledger *ledger, const struct terms *terms, uint64_t c
         changed |= add_rule(ledger, &terms->rules[i]);
     }
 
-    for (uint32_t i = ledger->limits.count; terms->rule_count > 0 && i-- > 0;) {
+    for (uint32_t i = ledger->limits.count;
+         (terms->rule_count > 0 || terms->replaces) && i-- > 0;) {
         struct limit *limit = &ledger->limits.items[i];
         if (!limit->history && !is_declared(limit, terms)) {
             LIST_REMOVE_IF(claim, limit->claims, claim->client == client);
@@ -151,11 +166,13 @@ bool ledger_declare(struct ledger *ledger, const struct terms *terms, uint64_t c
     return changed;
 }
 
-void ledger_claim(struct ledger *ledger, const struct terms *terms, uint64_t client, usec until) {
+void ledger_claim(struct ledger *ledger, const struct terms *terms, uint64_t client, usec now,
+                  usec until) {
     LIST_EACH (limit, ledger->limits) {
         LIST_REMOVE_IF(claim, limit->claims, claim->client == client);
         if (until > 0 && is_declared(limit, terms)) {
-            *LIST_APPEND(limit->claims) = (struct claim){.client = client, .until = until};
+            *LIST_APPEND(limit->claims) =
+                (struct claim){.client = client, .until = until, .heard_at = now};
         }
     }
     LIST_REMOVE_IF(claim, ledger->slot_claims, claim->client == client);
@@ -163,6 +180,33 @@ void ledger_claim(struct ledger *ledger, const struct terms *terms, uint64_t cli
         *LIST_APPEND(ledger->slot_claims) =
             (struct claim){.client = client, .until = until, .slots = terms->slots};
     }
+}
+
+static void challenge(struct ledger *ledger, struct claim *claim, usec now, GArray *rings) {
+    claim->heard_at = 0;
+    claim->until = MIN(claim->until, now + LEDGER_GRACE);
+    g_array_append_val(rings, claim->client);
+    LIST_EACH (waiter, ledger->waiters) {
+        if (waiter->client == claim->client) {
+            waiter->wake_at = now;
+        }
+    }
+}
+
+usec ledger_challenge(struct ledger *ledger, const struct terms *terms, usec now, GArray *rings) {
+    usec settled_at = 0;
+    LIST_EACH (limit, ledger->limits) {
+        if (!terms->replaces || is_declared(limit, terms)) {
+            continue;
+        }
+        LIST_EACH (claim, limit->claims) {
+            if (claim->heard_at != 0 && claim->heard_at + LEDGER_LEASE < now) {
+                challenge(ledger, claim, now, rings);
+            }
+            settled_at = claim->heard_at == 0 ? MAX(settled_at, claim->until) : settled_at;
+        }
+    }
+    return settled_at;
 }
 
 bool ledger_has_learned(const struct ledger *ledger) {

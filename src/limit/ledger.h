@@ -10,6 +10,9 @@
 /** How long a client's holdings outlive its last word. It renews them well before. */
 #define LEDGER_LEASE (5 * USEC_SECOND)
 
+/** Longer than a client's longest wait between attempts to reconnect. */
+#define LEDGER_REUNION (1500 * USEC_MS)
+
 /** How late a waiter may be before it loses its place. */
 #define LEDGER_GRACE USEC_SECOND
 
@@ -17,6 +20,7 @@
 struct claim {
     uint64_t client;
     usec until;
+    usec heard_at; /**< 0 once its client has been rung to show that it is alive. */
     int64_t slots; /**< In the ledger's `slot_claims` only. */
 };
 
@@ -37,6 +41,7 @@ struct holding {
     struct cost cost;
     int64_t count;
     bool probing; /**< It is the client's first request there. */
+    bool overdue; /**< Its lease has run out, and its slots were given a last while. */
 };
 
 /** What one start needs. */
@@ -74,6 +79,8 @@ struct terms {
     int64_t slots;
     struct reserve reserve;
     usec linger;        /**< How long a store keeps the ledger once it is idle; 0 for a day. */
+    bool replaces;      /**< It has a rate somewhere, so it wants no slots or rules but its own. */
+    const char *source; /**< The origin that stands for the quota source that it obeys. */
     usec poll_interval; /**< 0 unless the client can poll a quota source for this ledger. */
 };
 
@@ -89,7 +96,15 @@ void ledger_advance(struct ledger *ledger, usec now);
 bool ledger_declare(struct ledger *ledger, const struct terms *terms, uint64_t client, bool shared);
 
 /** Keep the client's terms in force until `until`; 0 withdraws them. */
-void ledger_claim(struct ledger *ledger, const struct terms *terms, uint64_t client, usec until);
+void ledger_claim(struct ledger *ledger, const struct terms *terms, uint64_t client, usec now,
+                  usec until);
+
+/**
+ * A sleeper claims its limit until it wakes, and may be dead. Cut short the long-silent claims on
+ * rules other than the terms', adding their clients to `rings`. Returns when the last of the claims
+ * that are cut short lapses, or 0.
+ */
+usec ledger_challenge(struct ledger *ledger, const struct terms *terms, usec now, GArray *rings);
 
 /** The limit that keeps this rule, or the history of its unit; NULL if there is none. */
 struct limit *ledger_find_limit(const struct ledger *ledger, const struct rule *rule, bool history);
@@ -105,6 +120,12 @@ const struct rule *ledger_foreign_rule(const struct ledger *ledger, const struct
 
 /** Note an arrival under every limit. */
 void ledger_settle(struct ledger *ledger, const struct cost *cost, usec at);
+
+/**
+ * Whether the quotas of `origin` also count commands, whose destination nobody knows: those that
+ * headers announced do, but for a resource that serves fewer paths than another of its origin.
+ */
+bool ledger_counts_commands(const struct ledger *ledger, const struct origin *origin);
 
 /** Charge `scope` for a request whose arrival and reply nobody will report. */
 void ledger_spend_unseen(struct ledger *ledger, scope_id scope, const struct cost *cost, usec at);

@@ -29,13 +29,28 @@ static usec next_poll(const struct origin *source, usec interval, usec now) {
     return MAX(next, now + MIN(interval, SHORTEST_POLL_GAP));
 }
 
+/* A source that names no coming reset holds for an interval or, if spent, for a growing while. */
+static struct announcement with_reset(struct origin *source, struct announcement news,
+                                      usec interval) {
+    struct announced *quota = &news.quotas[0];
+    const bool is_timeless = quota->reset_after <= 0 && quota->window <= 0;
+    const bool is_spent = quota->remaining < AMOUNT_ONE;
+    source->poll_gap =
+        is_timeless && is_spent ? MIN(MAX(2 * source->poll_gap, USEC_SECOND), interval) : 0;
+    if (is_timeless) {
+        quota->reset_after = is_spent ? source->poll_gap : interval;
+    }
+    return news;
+}
+
 static void apply_to_source(struct ledger *ledger, const struct reply *reply, usec interval,
                             usec offset) {
     const usec heard_at = reply->heard_at + offset;
-    struct origin *source = ledger_find_origin(ledger, scope_of(ORIGIN_SOURCE, ""));
+    struct origin *source = ledger_find_origin(ledger, scope_of(reply->origin, ""));
     if (reply->kind == REPLY_POLLED) {
-        source = ledger_origin(ledger, ORIGIN_SOURCE, "");
-        origin_learn(source, &reply->news, &reply->cost, reply->sent_at + offset, heard_at);
+        source = ledger_origin(ledger, reply->origin, "");
+        const struct announcement news = with_reset(source, reply->news, interval);
+        origin_learn(source, &news, &reply->cost, reply->sent_at + offset, heard_at);
         g_strlcpy(source->resource, reply->news.resource, sizeof source->resource);
         source->poll_at = next_poll(source, interval, heard_at);
     } else if (source && reply->kind == REPLY_POLL_FAILED) {
@@ -103,13 +118,16 @@ static void apply_refusal(struct ledger *ledger, const struct reply *reply, usec
 
 void news_apply_reply(struct ledger *ledger, const struct reply *reply, const struct terms *terms,
                       usec offset) {
-    if (strcmp(reply->origin, ORIGIN_SOURCE) == 0) {
+    if (scope_names_source(reply->origin)) {
         apply_to_source(ledger, reply, terms->poll_interval, offset);
         return;
     }
     const usec sent_at = reply->sent_at + offset;
     const usec heard_at = reply->heard_at + offset;
     const char *resource = reply->news.resource;
+    if (strcmp(reply->origin, ORIGIN_ANY) == 0) {
+        ledger_spend_unseen(ledger, scope_of(ORIGIN_ANY, ""), &reply->cost, heard_at);
+    }
 
     if (*resource) {
         struct origin *part = ledger_origin(ledger, reply->origin, resource);

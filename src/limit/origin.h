@@ -46,7 +46,8 @@ struct origin {
     struct pace pace;
     usec stated_gap; /**< Between starts, where the service announces a rate and no count. */
     usec next_start; /**< By the pace or the stated gap. */
-    usec poll_at;    /**< For ORIGIN_SOURCE: when someone should next ask it. */
+    usec poll_gap;   /**< For a source that is spent and names no reset: the latest wait. */
+    usec poll_at;    /**< For a source: when someone should next ask it. */
 };
 
 void origin_clear(struct origin *origin);

@@ -77,6 +77,23 @@ static bool is_too_wide(const struct ledger *ledger, const struct waiter *asker)
     return unanswered >= asker->demand.width;
 }
 
+/* A command brings no news of a quota, so past the reset there is nothing to probe for. */
+static usec command_ready_at(const struct ledger *ledger, const struct origin *origin,
+                             const struct waiter *asker, const struct reservation *before,
+                             const struct reserve *reserve, usec now) {
+    struct cost wanted = before->cost;
+    ledger_held(ledger, asker->scope, &wanted);
+    ledger_held(ledger, origin->scope, &wanted);
+    cost_add(&wanted, &asker->demand.cost, 1);
+    usec ready = now;
+    LIST_EACH (quota, origin->quotas) {
+        const amount needed = cost_get(&wanted, quota->unit);
+        const usec own = needed > 0 ? quota_ready_at(quota, needed, reserve, now) : now;
+        ready = MAX(ready, MIN(own, quota->reset_at));
+    }
+    return ready;
+}
+
 static struct readiness learned_ready(const struct ledger *ledger, const struct waiter *asker,
                                       const struct reservation *before,
                                       const struct reserve *reserve, usec now) {
@@ -92,6 +109,11 @@ static struct readiness learned_ready(const struct ledger *ledger, const struct 
         } else if (asker->scope == any || origin->scope == any) {
             /* Nobody knows where a command goes, so it shares every pause of its key. */
             readiness_delay(&ready, origin->paused_until, HOLD_PAUSE);
+            if (asker->scope == any && ledger_counts_commands(ledger, origin)) {
+                readiness_delay(&ready,
+                                command_ready_at(ledger, origin, asker, before, reserve, now),
+                                HOLD_QUOTA);
+            }
         }
     }
     if (asker->demand.width > 0 && is_too_wide(ledger, asker)) {
@@ -109,17 +131,20 @@ static struct readiness source_ready(const struct ledger *ledger, const struct w
     if (!source) {
         return ready;
     }
+    /* Whoever polled it has gone, so a reset is all that there is to wait for. */
+    const bool is_deserted = source->poll_at + LEDGER_GRACE <= now;
     struct cost wanted = before->cost;
     ledger_held(ledger, asker->scope, &wanted);
     cost_add(&wanted, &asker->demand.cost, 1);
     bool known = source->quotas.count > 0;
     LIST_EACH (quota, source->quotas) {
-        if (cost_get(&wanted, quota->unit) > quota_left(quota, reserve, now)) {
+        if (cost_get(&wanted, quota->unit) > quota_left(quota, reserve, now) &&
+            !(is_deserted && quota->reset_at <= now)) {
             await(&ready, quota->reset_at, HOLD_QUOTA);
             known = quota->reset_at > now;
         }
     }
-    if (!known) {
+    if (!known && !is_deserted) {
         await(&ready, MAX(source->poll_at, now + REPLY_PATIENCE), HOLD_PROBE);
     }
     return ready;
@@ -131,7 +156,7 @@ static struct readiness ready_after(const struct ledger *ledger, const struct wa
     if (asker->scope == SCOPE_DECLARED) {
         return declared_ready(ledger, asker, before, now);
     }
-    if (asker->scope == scope_of(ORIGIN_SOURCE, "")) {
+    if (scope_is_source(asker->scope)) {
         return source_ready(ledger, asker, before, reserve, now);
     }
     return learned_ready(ledger, asker, before, reserve, now);

@@ -91,6 +91,10 @@ static amount reserved(const struct quota *quota, const struct reserve *reserve)
            (amount)ceil(reserve->share * (double)whole);
 }
 
+bool quota_can_hold(const struct quota *quota, amount wanted, const struct reserve *reserve) {
+    return quota->limit <= 0 || wanted + reserved(quota, reserve) <= quota->limit;
+}
+
 amount quota_left(const struct quota *quota, const struct reserve *reserve, usec now) {
     return level(quota, now) - reserved(quota, reserve);
 }
@@ -101,7 +105,7 @@ usec quota_ready_at(const struct quota *quota, amount wanted, const struct reser
     if (missing <= 0) {
         return now;
     }
-    if (quota->refill > 0 && wanted + reserved(quota, reserve) <= quota->limit) {
+    if (quota->refill > 0 && quota_can_hold(quota, wanted, reserve)) {
         const double wait = ceil((double)(missing + 1) / quota->refill);
         return MAX(now, quota->seen_at) + (usec)MIN(wait, (double)DURATION_MAX);
     }

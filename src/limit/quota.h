@@ -22,6 +22,9 @@ void quota_learn(struct quota *quota, const struct announced *news, usec sent_at
 /** Take off a request whose reply did not mention this quota. */
 void quota_spend(struct quota *quota, amount cost, usec heard_at);
 
+/** Whether `wanted` and the reserve fit in the whole limit, as far as that is known. */
+bool quota_can_hold(const struct quota *quota, amount wanted, const struct reserve *reserve);
+
 /** What is left at `now`, less the reserve. It may be negative. */
 amount quota_left(const struct quota *quota, const struct reserve *reserve, usec now);
 

@@ -1,7 +1,7 @@
 #include "limit/recovery.h"
 
-/* Longer than a client's longest wait between attempts to reconnect. */
-#define REUNION (1500 * USEC_MS)
+/* A lease that ran out longer ago than this is taken for a dead holder's at once. */
+#define LONGEST_OUTAGE (10 * USEC_MINUTE)
 
 static bool has_others(const struct ledger *ledger, uint64_t client) {
     LIST_EACH (limit, ledger->limits) {
@@ -48,12 +48,28 @@ static void merge_origin(struct ledger *ledger, struct origin *remembered) {
     origin->paused_until = paused_until;
 }
 
+bool recovery_reprieve(struct ledger *ledger, bool after_outage, usec now) {
+    bool changed = false;
+    LIST_EACH (holding, ledger->holdings) {
+        if (holding->scope == SCOPE_DECLARED && holding->until <= now && ledger->slots > 0 &&
+            (after_outage || (!holding->overdue && now - holding->until < LONGEST_OUTAGE))) {
+            ledger_settle(ledger, &holding->cost, holding->until);
+            holding->cost = (struct cost){0};
+            holding->until = now + LEDGER_REUNION;
+            holding->overdue = changed = true;
+        }
+    }
+    return changed;
+}
+
 void recovery_merge(struct ledger *ledger, struct ledger *remembered, uint64_t client, usec now) {
     const bool attended = has_others(remembered, client);
+    recovery_reprieve(ledger, true, now);
+    recovery_reprieve(remembered, true, now);
     ledger_advance(ledger, now);
     ledger_advance(remembered, now);
     if (attended) {
-        ledger->closed_until = MAX(ledger->closed_until, now + REUNION);
+        ledger->closed_until = MAX(ledger->closed_until, now + LEDGER_REUNION);
     }
     if (ledger->slots == 0) {
         ledger->slots = remembered->slots;

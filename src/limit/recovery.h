@@ -1,4 +1,4 @@
-/** Mending a ledger after its store has lost writes. Both may waste quota; neither frees any. */
+/** Mending a ledger after trouble with its store. This may waste quota, and never frees any. */
 #pragma once
 
 #include "limit/ledger.h"
@@ -8,6 +8,12 @@
  * shows other clients than `client`, nothing is granted until they have had time to do the same.
  */
 void recovery_merge(struct ledger *ledger, struct ledger *remembered, uint64_t client, usec now);
+
+/**
+ * A lease may have run out only because the store was down, so its holder gets time to reconnect
+ * before its slots go to others: once, or again `after_outage`. Returns whether any did.
+ */
+bool recovery_reprieve(struct ledger *ledger, bool after_outage, usec now);
 
 /** Charge all that each limit could have granted in the last `unseen` microseconds. */
 void recovery_exhaust(struct ledger *ledger, usec unseen, usec now);

@@ -7,13 +7,25 @@
 #define RESOURCE_BITS 16
 #define RESOURCE_MASK ((UINT64_C(1) << RESOURCE_BITS) - 1)
 
+#define ORIGIN_BIT (UINT64_C(1) << 63)
+#define SOURCE_BIT (UINT64_C(1) << 62)
+
 static uint64_t hash(const char *text) {
     return fnv_hash(text, strlen(text));
 }
 
+bool scope_names_source(const char *origin) {
+    return *origin == *ORIGIN_SOURCE;
+}
+
+bool scope_is_source(scope_id scope) {
+    return (scope & SOURCE_BIT) != 0;
+}
+
 scope_id scope_of(const char *origin, const char *resource) {
     const uint64_t low = *resource ? hash(resource) % RESOURCE_MASK + 1 : 0;
-    return hash(origin) << RESOURCE_BITS | UINT64_C(1) << 63 | low;
+    return (hash(origin) << RESOURCE_BITS & ~SOURCE_BIT) | ORIGIN_BIT |
+           (scope_names_source(origin) ? SOURCE_BIT : 0) | low;
 }
 
 scope_id scope_origin(scope_id scope) {

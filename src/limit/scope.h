@@ -19,8 +19,11 @@ typedef uint32_t segment_id;
 /** Stands in as the origin of commands, which may reach any server. */
 #define ORIGIN_ANY ""
 
-/** Stands in as the origin of what --quota-url or --quota-cmd says. */
+/** Followed by a resource or a path, it stands in as the origin of what a quota source says. */
 #define ORIGIN_SOURCE "*"
+
+bool scope_names_source(const char *origin);
+bool scope_is_source(scope_id scope);
 
 /** `resource` is empty for the origin as a whole. */
 scope_id scope_of(const char *origin, const char *resource);

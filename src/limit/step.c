@@ -1,6 +1,7 @@
 #include "limit/step.h"
 
 #include "base/duration.h"
+#include "limit/recovery.h"
 
 #include <string.h>
 
@@ -52,7 +53,7 @@ static void offer_poll(const struct step *step, struct report *report) {
     if (report->terms->poll_interval == 0 || report->leaving) {
         return;
     }
-    struct origin *source = ledger_origin(report->ledger, ORIGIN_SOURCE, "");
+    struct origin *source = ledger_origin(report->ledger, report->terms->source, "");
     if (source->poll_at <= step->now) {
         source->poll_at = step->now + POLL_LEASE;
         report->poll = POLL_REFRESH;
@@ -76,8 +77,12 @@ static void apply_report(const struct step *step, struct report *report) {
         renewed->until = lease_end(step);
     }
 
+    report->changed |= recovery_reprieve(ledger, step->clock->after_outage, step->now);
     ledger_advance(ledger, step->now);
     report->changed |= ledger_declare(ledger, report->terms, step->client, step->rings != NULL);
+    report->disputed_until =
+        step->rings ? ledger_challenge(ledger, report->terms, step->now, step->rings) : 0;
+    report->changed |= report->disputed_until > 0;
     LIST_EACH (arrival, report->arrivals) {
         news_apply_arrival(ledger, arrival, offset);
     }
@@ -117,15 +122,19 @@ static uint32_t turn_at(struct step *step, const struct check *check) {
     return step->turns.count - 1;
 }
 
+static scope_id source_scope(const struct ask *ask) {
+    return scope_of(ask->source->terms->source, "");
+}
+
 static size_t list_checks(const struct ask *ask, struct check *checks) {
     size_t count = 0;
-    if (ask->total) {
+    if (ask->total && !ask->skips_total) {
         checks[count++] = (struct check){ask->total, SCOPE_DECLARED, REACH_TOTAL};
     }
     checks[count++] = (struct check){ask->key, SCOPE_DECLARED, REACH_KEY};
     checks[count++] = (struct check){ask->key, ask->demand.scope, REACH_LANE};
-    if (ask->source) {
-        checks[count++] = (struct check){ask->source, scope_of(ORIGIN_SOURCE, ""), REACH_LANE};
+    if (ask->source && !(ask->skips_total && ask->source == ask->total)) {
+        checks[count++] = (struct check){ask->source, source_scope(ask), REACH_LANE};
     }
     return count;
 }
@@ -133,6 +142,19 @@ static size_t list_checks(const struct ask *ask, struct check *checks) {
 static bool exceeds_a_limit(const struct report *report, const struct cost *cost) {
     LIST_EACH (limit, report->ledger->limits) {
         if (cost_get(cost, limit->meter.rule.unit) > rule_capacity(&limit->meter.rule)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool exceeds_the_source(const struct ask *ask) {
+    const struct origin *source =
+        ask->source ? ledger_find_origin(ask->source->ledger, source_scope(ask)) : NULL;
+    for (uint32_t i = 0; source && i < source->quotas.count; i++) {
+        const struct quota *quota = &source->quotas.items[i];
+        if (!quota_can_hold(quota, cost_get(&ask->demand.cost, quota->unit),
+                            &ask->source->terms->reserve)) {
             return true;
         }
     }
@@ -228,7 +250,7 @@ static bool find_resource(struct ask *ask) {
 /* Whether waiting would do the ask no good. */
 static bool turn_away(struct ask *ask) {
     const struct report *total = ask->total;
-    if (exceeds_a_limit(ask->key, &ask->demand.cost) ||
+    if (exceeds_a_limit(ask->key, &ask->demand.cost) || exceeds_the_source(ask) ||
         (total && exceeds_a_limit(total, &ask->demand.cost))) {
         ask->answer = ANSWER_NEVER;
     } else if (ask->needs_limit && !ledger_is_limited(ask->key->ledger) &&
@@ -278,9 +300,14 @@ static void answer(struct step *step, struct ask *ask) {
     }
 
     if (worst < count) {
-        if (ask->source && ask->source->poll && worst == count - 1 &&
+        if (scope_is_source(checks[worst].scope) && ask->source->poll &&
             prospects[worst].ready.hold == HOLD_PROBE) {
             ask->source->poll = POLL_BLOCKING;
+        }
+        const usec disputed_until = checks[worst].report->disputed_until;
+        if (disputed_until > 0 && disputed_until < prospects[worst].wake_at) {
+            prospects[worst].wake_at = disputed_until;
+            prospects[worst].ready = (struct readiness){disputed_until, HOLD_PROBE, true};
         }
         asker.since = served ? step->now : asker.since;
         deny(step, ask, &asker, &checks[worst], &prospects[worst]);
@@ -322,7 +349,7 @@ static void ring_waiters(const struct step *step, struct report *report) {
             g_array_append_val(step->rings, waiter->client);
         }
         report->woken |= own;
-        report->source_woken |= own && waiter->scope == scope_of(ORIGIN_SOURCE, "");
+        report->source_woken |= own && scope_is_source(waiter->scope);
     }
 }
 
@@ -375,7 +402,7 @@ static void conclude(const struct step *step, struct report *report) {
     const usec until = report->leaving ? 0 : present_until(step, report);
     report->present_until = until > 0 ? until - step->clock->early_offset : 0;
     if (step->rings) {
-        ledger_claim(ledger, report->terms, step->client, until);
+        ledger_claim(ledger, report->terms, step->client, step->now, until);
     }
 }
 
@@ -431,6 +458,8 @@ void step_run(const struct batch *batch, const struct step_clock *clock, GArray 
     }
     for (guint i = 0; i < batch->asks->len; i++) {
         struct ask *ask = batch->asks->pdata[i];
+        /* Left unwritten, the total makes no two keys contend. */
+        ask->skips_total = ask->total && !ledger_is_limited(ask->total->ledger);
         if (!turn_away(ask)) {
             answer(&step, ask);
         }

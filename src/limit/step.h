@@ -27,6 +27,7 @@ struct report {
     bool leaving;  /**< It no longer waits here, or claims its terms. */
 
     struct ledger *ledger; /**< Set by the store for each run. */
+    usec disputed_until;   /**< The step's own: until then, another client's limit may yet lapse. */
 
     bool changed;        /**< Out: the ledger has to be written. */
     bool had_news;       /**< Out: the report itself changed it. */
@@ -73,6 +74,7 @@ struct ask {
     usec wake_at;       /**< Out: when to ask again. */
     enum hold hold;     /**< Out: why it was denied, or starts later than now. */
     enum reach reach;   /**< Out. */
+    bool skips_total;   /**< Out: the total limits nothing, and was not charged. */
     bool estimate;      /**< Out: `at` is a guess, and may turn out earlier. */
     union {
         struct summary summary;                /**< Out, if `instant`. */
@@ -98,6 +100,7 @@ struct step_clock {
     struct timing timing; /**< `now` is the earliest that the store's clock can be showing. */
     usec early_offset;
     usec late_offset;
+    bool after_outage; /**< This client has only just reached the store again. */
 };
 
 /** Whether a step that has run did no more than put its client in queues. */

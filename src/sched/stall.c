@@ -12,24 +12,37 @@ bool patience_is_exceeded(const struct patience *patience, enum hold hold, usec 
     return at > patience->ends_at || (is_bounded(patience, hold) && at - now > patience->max_wait);
 }
 
+/* Time is put down to what was holding jobs back while it passed. */
+static void attribute(struct stall *stall, usec now) {
+    if (stall->hold != HOLD_NONE) {
+        const usec time = now - MAX(stall->since, stall->denied_at);
+        stall->held[stall->hold] += time;
+        stall->slotted_run += stall->hold == HOLD_SLOTS ? time : 0;
+    }
+}
+
 void stall_note_denial(struct stall *stall, enum hold hold, usec now) {
+    attribute(stall, now);
     if (stall->hold == HOLD_NONE) {
         stall->since = now;
     }
     stall->hold = hold;
     stall->denied_at = now;
     stall->crowded_run = 0;
+    stall->slotted_run = hold == HOLD_SLOTS ? stall->slotted_run : 0;
 }
 
 usec stall_end(struct stall *stall, usec now) {
-    if (stall->hold == HOLD_NONE) {
-        return 0;
-    }
-    const usec waited = now - stall->since;
-    const bool was_limit = stall->hold != HOLD_PROBE;
-    stall->held[stall->hold] += waited;
+    const bool was_limit = stall->hold != HOLD_NONE && stall->hold != HOLD_PROBE;
+    attribute(stall, now);
     stall->hold = HOLD_NONE;
-    return was_limit ? waited : 0;
+    return was_limit ? now - stall->since : 0;
+}
+
+usec stall_slotted_for(const struct stall *stall, usec now) {
+    struct stall closed = *stall;
+    attribute(&closed, now);
+    return closed.slotted_run;
 }
 
 usec stall_note_start(struct stall *stall, usec asked_at, usec now) {

@@ -21,6 +21,7 @@ struct stall {
     usec active_at;     /**< When an attempt last ended. */
     usec crowded_since; /**< While every place of -j is taken and jobs are ready; else 0. */
     usec crowded_run;   /**< How long that has been so in all since a limit last held a job back. */
+    usec slotted_run;   /**< Likewise for --slots. */
     usec held[HOLD_COUNT]; /**< Totals; HOLD_NONE stands for -j. */
 };
 
@@ -31,6 +32,9 @@ usec stall_end(struct stall *stall, usec now);
 
 /** Likewise when a job starts, unless the wait began later than that was asked for. */
 usec stall_note_start(struct stall *stall, usec asked_at, usec now);
+
+/** For how long --slots has been the only limit to hold jobs back. */
+usec stall_slotted_for(const struct stall *stall, usec now);
 
 void stall_note_crowding(struct stall *stall, bool crowded, usec now);
 

@@ -15,6 +15,7 @@ struct gate {
     struct gate_observer observer;
     struct store *store;
     struct book book;
+    char *source; /* The origin that stands for the quota source. */
     bool has_total;
     bool source_ignored;
     bool told_of_foreign_rule;
@@ -26,7 +27,9 @@ struct gate {
     bool rung; /* During the batch, whose denials may be older than the ring. */
 
     enum gate_health health;
+    enum gate_health told_health; /* A store that answers a probe may still refuse to write. */
     bool was_reached;
+    bool unchecked;     /* The bell has rung since the last batch, perhaps for a lost connection. */
     struct batch probe; /* An empty batch, to see whether the store is back. */
     bool probing;
     usec retry_delay;
@@ -47,10 +50,10 @@ static struct account *source_account(struct gate *gate) {
 static bool obeys_source(const struct gate *gate, const struct ticket *ticket) {
     const struct book_terms *terms = &gate->book.terms;
     const bool polls = terms->key.poll_interval > 0 || terms->total.poll_interval > 0;
-    /* What another process polls for binds this one too, if it is kept where this one looks. */
-    const bool may_find = gate->store->shared && (!gate->options.keyed || gate->has_total);
-    return (polls || may_find) && !gate->source_ignored &&
-           (!*ticket->resource || strcmp(ticket->resource, gate->options.source_resource) == 0);
+    /* What another process polls for binds this one too. */
+    return (polls || gate->store->shared) && !gate->source_ignored &&
+           (!*ticket->resource ||
+            strcmp(ticket->resource, gate->source + strlen(ORIGIN_SOURCE)) == 0);
 }
 
 void gate_ask(struct gate *gate, struct ticket *ticket) {
@@ -148,10 +151,10 @@ static void finish_batch(struct gate *gate, bool delivered) {
     }
 }
 
-static void set_health(struct gate *gate, enum gate_health health, const GError *error) {
-    if (health != gate->health) {
-        gate->health = health;
-        TELL(gate->observer, health_changed, gate->observer.data, health, error);
+static void tell_health(struct gate *gate, const GError *error) {
+    if (gate->health != gate->told_health) {
+        gate->told_health = gate->health;
+        TELL(gate->observer, health_changed, gate->observer.data, gate->health, error);
     }
 }
 
@@ -161,8 +164,25 @@ static void note_failure(struct gate *gate, const GError *error) {
         error->code == ERROR_STORE || (error->code == ERROR_USAGE && gate->was_reached);
     gate->retry_delay = CLAMP(2 * gate->retry_delay, FIRST_RETRY, LONGEST_RETRY);
     gate->retry_at = gate->options.clock() + gate->retry_delay;
-    set_health(gate, passing && gate->options.outage != GATE_OUTAGE_FAIL ? GATE_DOWN : GATE_BROKEN,
-               error);
+    gate->health = passing && gate->options.outage != GATE_OUTAGE_FAIL ? GATE_DOWN : GATE_BROKEN;
+    tell_health(gate, error);
+}
+
+static void on_probed(struct gate *gate, const GError *error) {
+    gate->probing = false;
+    if (!error && gate->health == GATE_DOWN) {
+        gate->health = GATE_UP;
+        book_note_all(&gate->book, gate->options.clock());
+        TELL(gate->client, woken, gate->client.data, NULL, false);
+    }
+}
+
+static void put_back_lost_writes(struct gate *gate) {
+    g_autoptr(GPtrArray) keys = gate->store->ops->doubtful_keys(gate->store);
+    const usec now = gate->options.clock();
+    for (guint i = 0; i < keys->len; i++) {
+        book_note(&gate->book, book_account(&gate->book, keys->pdata[i]), now);
+    }
 }
 
 static void on_done(const GError *error, void *data) {
@@ -172,28 +192,27 @@ static void on_done(const GError *error, void *data) {
         note_failure(gate, error);
     }
     if (gate->probing) {
-        gate->probing = false;
-        if (!error) {
-            set_health(gate, GATE_UP, NULL);
-            book_note_all(&gate->book, gate->options.clock());
-            TELL(gate->client, woken, gate->client.data, NULL, false);
-        }
-    } else if (error && gate->health == GATE_DOWN && gate->options.outage == GATE_OUTAGE_ALLOW) {
+        on_probed(gate, error);
+    } else if (!error) {
+        gate->retry_delay = 0;
+        tell_health(gate, NULL);
+        finish_batch(gate, true);
+    } else if (gate->health == GATE_DOWN && gate->options.outage == GATE_OUTAGE_ALLOW) {
         gate->store->ops->run_alone(gate->store, &gate->batch);
         finish_batch(gate, true);
     } else {
-        if (error) {
-            step_drop_refunds(&gate->batch);
-        } else {
-            gate->retry_delay = 0;
-        }
-        finish_batch(gate, !error);
+        step_drop_refunds(&gate->batch);
+        finish_batch(gate, false);
+    }
+    if (gate->store->lost_writes) {
+        put_back_lost_writes(gate);
     }
     TELL(gate->observer, stirred, gate->observer.data);
 }
 
 static void on_bell(void *data) {
     struct gate *gate = data;
+    gate->unchecked = gate->store->shared;
     gate->rung = gate->busy;
     if (!gate->busy) {
         TELL(gate->client, woken, gate->client.data, NULL, false);
@@ -212,6 +231,7 @@ static void send_batch(struct gate *gate, usec now) {
         return;
     }
     gate->busy = true;
+    gate->unchecked = false;
     if (gate->health != GATE_UP && can_count(gate)) {
         gate->store->ops->run_alone(gate->store, &gate->batch);
     }
@@ -227,19 +247,22 @@ static usec next_report_at(const struct gate *gate) {
 
 usec gate_advance(struct gate *gate) {
     const usec now = gate->options.clock();
-    while (!gate->busy && (gate->waiting->len > 0 || next_report_at(gate) <= now)) {
+    while (!gate_is_busy(gate) && (gate->waiting->len > 0 || next_report_at(gate) <= now)) {
         send_batch(gate, now);
     }
-    if (gate->health == GATE_DOWN && !gate->probing && gate->retry_at <= now) {
+    const bool needs_probe = gate->health == GATE_DOWN ? gate->retry_at <= now
+                                                       : gate->health == GATE_UP && gate->unchecked;
+    if (needs_probe && !gate->busy && !gate->probing) {
         gate->probing = true;
+        gate->unchecked = false;
         gate->store->ops->run(gate->store, &gate->probe);
     }
     const usec retry_at = gate->health == GATE_DOWN && !gate->probing ? gate->retry_at : USEC_NEVER;
-    return gate->busy ? USEC_NEVER : MIN(next_report_at(gate), retry_at);
+    return gate_is_busy(gate) ? USEC_NEVER : MIN(next_report_at(gate), retry_at);
 }
 
 bool gate_is_busy(const struct gate *gate) {
-    return gate->busy;
+    return gate->busy || (gate->probing && gate->health == GATE_UP);
 }
 
 enum gate_health gate_health(const struct gate *gate) {
@@ -263,7 +286,7 @@ void gate_polled(struct gate *gate, const struct announcement *news, usec sent_a
     struct reply *reply = LIST_APPEND(account->replies);
     *reply = (struct reply){
         .kind = news ? REPLY_POLLED : REPLY_POLL_FAILED,
-        .origin = g_strdup(ORIGIN_SOURCE),
+        .origin = g_strdup(gate->source),
         .news = news ? *news : (struct announcement){.count = 0},
         .sent_at = sent_at,
         .heard_at = gate->options.clock(),
@@ -286,7 +309,8 @@ void gate_close(struct gate *gate) {
 }
 
 bool gate_is_closed(const struct gate *gate) {
-    return !gate->busy && (gate->health != GATE_UP || next_report_at(gate) > gate->options.clock());
+    return !gate_is_busy(gate) &&
+           (gate->health != GATE_UP || next_report_at(gate) > gate->options.clock());
 }
 
 static struct batch new_batch(uint64_t client) {
@@ -311,7 +335,13 @@ struct gate *gate_new(struct store *store, const struct gate_options *options,
         terms.total.poll_interval = terms.key.poll_interval;
         terms.key.poll_interval = 0;
     }
-    gate->has_total = terms.total.rule_count > 0 || terms.total.poll_interval > 0;
+    const char *resource = options->source_resource ? options->source_resource : "core";
+    terms.key.source = terms.total.source = gate->source =
+        g_strconcat(ORIGIN_SOURCE, resource, NULL);
+    terms.key.replaces = terms.total.replaces =
+        terms.key.rule_count > 0 || terms.total.rule_count > 0;
+    gate->has_total = terms.total.rule_count > 0 || terms.total.poll_interval > 0 ||
+                      (options->keyed && store->shared);
     book_init(&gate->book, &terms, store->shared);
     store->done = on_done;
     store->bell = on_bell;
@@ -326,6 +356,7 @@ void gate_set_client(struct gate *gate, const struct gate_client *client) {
 void gate_free(struct gate *gate) {
     gate->store->ops->free(gate->store);
     book_clear(&gate->book);
+    g_free(gate->source);
     GPtrArray *const arrays[] = {gate->waiting,    gate->asking,        gate->batch.reports,
                                  gate->batch.asks, gate->probe.reports, gate->probe.asks};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++) {

@@ -26,7 +26,8 @@ enum gate_health {
 struct gate_options {
     struct book_terms terms; /**< The gate moves `key.poll_interval` to where it belongs. */
     bool keyed;
-    const char *source_resource; /**< Jobs known to be of another resource ignore the source. */
+    /** What the quota source tells of; NULL is "core". Jobs of another resource ignore it. */
+    const char *source_resource;
     enum gate_outage outage;
     uint64_t client; /**< Unique among the processes that share the store. */
     usec_clock *clock;

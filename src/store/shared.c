@@ -17,6 +17,7 @@ struct shared_store {
     usec_clock *clock;
     struct skew skew;
     bool listening;
+    usec failed_at; /* When a swap last failed, or 0. */
 
     struct replica *total;
     GHashTable *replicas; /* By key. */
@@ -65,7 +66,9 @@ static void on_bell(void *data) {
 
 static bool compute(struct shared_store *shared, GError **error) {
     const struct batch *batch = shared->batch;
-    const struct step_clock clock = skew_clock(&shared->skew, shared->clock());
+    const usec now = shared->clock();
+    struct step_clock clock = skew_clock(&shared->skew, now);
+    clock.after_outage = shared->failed_at > 0 && now < shared->failed_at + 2 * LEDGER_REUNION;
     for (guint i = 0; i < batch->reports->len; i++) {
         struct replica *replica = shared->cells->pdata[i];
         if (!replica_open(replica, &clock, batch->client, error)) {
@@ -125,6 +128,7 @@ static void on_swapped(const GError *error, void *data) {
     struct shared_store *shared = data;
     const struct swap *swap = &shared->swap;
     if (error) {
+        shared->failed_at = shared->clock();
         shared->store.done(error, shared->store.data);
         return;
     }
@@ -137,7 +141,7 @@ static void on_swapped(const GError *error, void *data) {
 
     /* Grants from another server, or by a wrong clock, cannot be trusted. */
     if (!skew_observe(&shared->skew, swap->time, shared->sent_at, now) || swap->restarted) {
-        shared->total->doubtful = true;
+        shared->store.lost_writes = shared->total->doubtful = true;
         g_hash_table_foreach(shared->replicas, doubt_replica, NULL);
         step_drop_refunds(shared->batch);
     } else if (committed) {
@@ -201,6 +205,27 @@ static void run_alone(struct store *store, const struct batch *batch) {
     }
 }
 
+static GPtrArray *doubtful_keys(struct store *store) {
+    const struct shared_store *shared = (struct shared_store *)store;
+    const usec now = shared->clock();
+    GPtrArray *keys = g_ptr_array_new();
+    GHashTableIter iter;
+    void *key = NULL;
+    void *replica = NULL;
+    g_hash_table_iter_init(&iter, shared->replicas);
+    while (g_hash_table_iter_next(&iter, &key, &replica)) {
+        if (((const struct replica *)replica)->doubtful &&
+            ((const struct replica *)replica)->idle_at > now) {
+            g_ptr_array_add(keys, key);
+        }
+    }
+    if (shared->total->doubtful && shared->total->idle_at > now) {
+        g_ptr_array_add(keys, NULL);
+    }
+    store->lost_writes = false;
+    return keys;
+}
+
 static void free_replica(void *replica) {
     replica_free(replica);
 }
@@ -216,7 +241,8 @@ static void free_store(struct store *store) {
 }
 
 struct store *shared_store_new(struct backend *backend, usec_clock *clock, usec unix_offset) {
-    static const struct store_ops ops = {.run = run, .run_alone = run_alone, .free = free_store};
+    static const struct store_ops ops = {
+        .run = run, .run_alone = run_alone, .doubtful_keys = doubtful_keys, .free = free_store};
     struct shared_store *shared = g_new(struct shared_store, 1);
     *shared = (struct shared_store){
         .store = {.ops = &ops, .shared = true},

@@ -22,6 +22,9 @@ struct store_ops {
     /** While a shared store is down, run a step on this process's own copy, at once. */
     void (*run_alone)(struct store *store, const struct batch *batch);
 
+    /** Once a shared store has `lost_writes`: the keys (NULL for the total) that need a step. */
+    GPtrArray *(*doubtful_keys)(struct store *store);
+
     void (*free)(struct store *store);
 };
 
@@ -29,6 +32,7 @@ struct store_ops {
 struct store {
     const struct store_ops *ops;
     bool shared;
+    bool lost_writes; /**< It may have; doubtful_keys() clears this. */
 
     /** `error` is as a backend gives it. After one, the step may or may not have been applied. */
     void (*done)(const GError *error, void *data);

@@ -30,12 +30,18 @@ static void hold_unanswered(const struct ticket *ticket, int64_t times) {
         holding->probing = demand->width == 1;
     }
     if (ticket->source) {
-        account_hold(ticket->source, scope_of(ORIGIN_SOURCE, ""), &demand->cost, times, times);
+        account_hold(ticket->source, scope_of(ticket->source->terms.source, ""), &demand->cost,
+                     times, times);
     }
 }
 
 void ticket_grant(struct ticket *ticket) {
     ticket->holding = true;
+    if (ticket->ask.skips_total) {
+        ticket->total->tickets--;
+        ticket->source = ticket->source == ticket->total ? NULL : ticket->source;
+        ticket->total = NULL;
+    }
     hold_declared(ticket, 1, 1);
     hold_unanswered(ticket, 1);
 }
@@ -107,7 +113,7 @@ void ticket_answered(struct ticket *ticket, enum reply_kind kind, const struct a
     const usec due_at = now + (urgent ? 0 : REPLY_DELAY);
     note_reply(ticket, ticket->account, ticket->origin, &reply, due_at);
     if (has_source) {
-        note_reply(ticket, ticket->source, ORIGIN_SOURCE, &reply, due_at);
+        note_reply(ticket, ticket->source, ticket->source->terms.source, &reply, due_at);
     }
 }
 
@@ -119,6 +125,11 @@ void ticket_settle(struct ticket *ticket, const struct cost *real, usec now) {
     cost_add(&spare.cost, real, -1);
     note_arrival(ticket, &extra, now);
     note_arrival(ticket, &spare, now);
+    /* Someone may be waiting for what comes back. */
+    book_note(ticket->book, ticket->account, now);
+    if (ticket->total) {
+        book_note(ticket->book, ticket->total, now);
+    }
 }
 
 static void leave(const struct ticket *ticket, struct account *account, bool urgent, usec now) {

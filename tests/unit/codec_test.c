@@ -17,10 +17,10 @@ static GBytes *sample(void) {
 
     struct ledger ledger = {0};
     ledger_declare(&ledger, &terms, 7, true);
-    ledger_claim(&ledger, &terms, 7, NOW + USEC_SECOND);
+    ledger_claim(&ledger, &terms, 7, NOW, NOW + USEC_SECOND);
     ledger_settle(&ledger, &cost, NOW - USEC_SECOND);
     *ledger_holding(&ledger, 7, SCOPE_DECLARED) =
-        (struct holding){7, SCOPE_DECLARED, NOW + USEC_SECOND, cost, 1, false};
+        (struct holding){7, SCOPE_DECLARED, NOW + USEC_SECOND, cost, 1, false, false};
     *LIST_APPEND(ledger.waiters) =
         (struct waiter){8, SCOPE_DECLARED, {.cost = cost, .priority = -1.5}, 2, NOW, NOW};
     char origin[] = "https://api.example.com";

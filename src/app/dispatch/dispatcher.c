@@ -149,8 +149,7 @@ static usec watch_crowding(struct dispatcher *dispatcher, usec now) {
         return tell_if_crowded(dispatcher, HOLD_NONE, stall->crowded_run, now);
     }
     return stall->hold == HOLD_SLOTS
-               ? tell_if_crowded(dispatcher, HOLD_SLOTS,
-                                 stall->held[HOLD_SLOTS] + now - stall->since, now)
+               ? tell_if_crowded(dispatcher, HOLD_SLOTS, stall_slotted_for(stall, now), now)
                : USEC_NEVER;
 }
 
