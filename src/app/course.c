@@ -164,6 +164,19 @@ static char *conditions_of(const struct ending *ending) {
     return g_string_free(lines, lines->len == 0);
 }
 
+static bool save_by_draft(struct course *course, const struct ending *ending, bool is_paged,
+                          GError **error) {
+    const char *path = course->job->save;
+    if (!course->draft) {
+        course->draft = save_draft_path(path, course->courses->journal != NULL);
+    }
+    if (!save_append(path, course->draft, &course->saved, &ending->outcome.out,
+                     is_paged && format_lacks_newline(&ending->outcome), error)) {
+        return false;
+    }
+    return ending->next || ending->dead_end || save_publish(path, course->draft, error);
+}
+
 static bool save(struct course *course, const struct ending *ending, GError **error) {
     const struct courses *courses = course->courses;
     const struct job *job = course->job;
@@ -171,24 +184,15 @@ static bool save(struct course *course, const struct ending *ending, GError **er
         course->conditions = job->conditions ? g_strjoinv("\n", job->conditions) : NULL;
         return true;
     }
-    if (!course->draft) {
-        course->draft = save_draft_path(job->save, courses->journal != NULL);
-    }
-    const bool is_paged = courses->follows_pages && job->kind == JOB_URL;
-    if (!save_append(job->save, course->draft, &course->saved, &ending->outcome.out,
-                     is_paged && format_lacks_newline(&ending->outcome), error)) {
+    const bool is_paged = job->kind == JOB_URL && (courses->follows_pages || course->pages > 0);
+    if ((is_paged || !save_at_once(job->save, &ending->outcome.out)) &&
+        !save_by_draft(course, ending, is_paged, error)) {
         return false;
     }
-    if (ending->next || ending->dead_end) {
-        return true;
+    if (courses->journal && !is_paged &&
+        strcmp(job_method(job, courses->options->http.method), "GET") == 0) {
+        course->conditions = conditions_of(ending);
     }
-    if (!save_publish(job->save, course->draft, error)) {
-        return false;
-    }
-    g_clear_pointer(&course->draft, g_free);
-    const bool may_ask_again = courses->journal && !is_paged &&
-                               strcmp(job_method(job, courses->options->http.method), "GET") == 0;
-    course->conditions = may_ask_again ? conditions_of(ending) : NULL;
     return true;
 }
 

@@ -104,8 +104,8 @@ bool resume_review(struct resume *resume, struct job *job, struct review *out, G
     if (!resume->journal) {
         return true;
     }
-    if (!identity_assign(resume->identity, job, error) ||
-        !journal_find(resume->journal, job, &entry, error)) {
+    identity_assign(resume->identity, job);
+    if (!journal_find(resume->journal, job, &entry, error)) {
         return false;
     }
     *out = review_entry(resume, job, &entry);

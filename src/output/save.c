@@ -55,6 +55,20 @@ static bool copy_body(int fd, const struct capture *body) {
     return true;
 }
 
+bool save_at_once(const char *path, const struct capture *body) {
+    g_autofree char *folder = g_path_get_dirname(path);
+    const int fd =
+        access(path, F_OK) == 0 ? -1 : open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+    if (fd < 0) {
+        return false;
+    }
+    g_autofree char *nameless = g_strdup_printf("/proc/self/fd/%d", fd);
+    const bool saved =
+        copy_body(fd, body) && linkat(AT_FDCWD, nameless, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
+    close(fd);
+    return saved;
+}
+
 bool save_append(const char *path, const char *draft, int64_t *size, const struct capture *body,
                  bool add_newline, GError **error) {
     const int fd = open_draft(draft, *size == 0);

@@ -3,6 +3,12 @@
 
 #include "job/capture.h"
 
+/**
+ * The quick way for a new file in a folder that exists, which a kill leaves no trace of. False,
+ * having done nothing, in any other case.
+ */
+bool save_at_once(const char *path, const struct capture *body);
+
 /** The hidden name. It is the same in every run if `is_lasting`. Free it with g_free. */
 char *save_draft_path(const char *path, bool is_lasting);
 

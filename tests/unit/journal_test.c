@@ -9,7 +9,7 @@
 static struct job_history history_of(const struct job *job) {
     struct identity *identity = identity_new(NULL, NULL);
     struct job copy = *job;
-    g_assert_true(identity_assign(identity, &copy, NULL));
+    identity_assign(identity, &copy);
     identity_free(identity);
     return copy.history;
 }
@@ -74,23 +74,27 @@ static void tear_down(struct place *place, const void *data G_GNUC_UNUSED) {
     g_free(place->folder);
 }
 
-static struct journal_entry find(const struct place *place, const struct job *job) {
+static struct journal_entry find(const struct place *place, struct job *job) {
     struct journal_entry entry;
     g_assert_true(journal_find(place->journal, job, &entry, NULL));
     return entry;
 }
 
 static void test_last_commit_stands(struct place *place, const void *data G_GNUC_UNUSED) {
-    const struct job job = {.history.occurrence = 1};
+    struct job job = {.history.occurrence = 1};
     journal_record(place->journal, &job, &(struct journal_entry){.state = JOURNAL_STARTED});
     journal_record(place->journal, &job, &(struct journal_entry){.pages = 2, .next_page = "next"});
     g_assert_true(journal_commit(place->journal, NULL));
     journal_record(place->journal, &job, &(struct journal_entry){.state = JOURNAL_DONE});
     reopen(place);
-    g_assert_cmpint(find(place, &job).state, ==, JOURNAL_PENDING);
-    g_assert_cmpstr(find(place, &job).next_page, ==, "next");
-    g_assert_true(find(place, &job).is_of_killed_run);
-    g_assert_null(find(place, &(struct job){.history.occurrence = 2}).next_page);
+    const struct journal_entry entry = find(place, &job);
+    g_assert_cmpint(entry.state, ==, JOURNAL_PENDING);
+    g_assert_cmpstr(entry.next_page, ==, "next");
+    g_assert_true(entry.is_of_killed_run);
+    for (int64_t occurrence = 2; occurrence <= 3; occurrence++) {
+        g_assert_null(find(place, &job).next_page);
+        g_assert_cmpint(job.history.occurrence, ==, occurrence);
+    }
     g_assert_true(journal_finish(place->journal, NULL));
     reopen(place);
     g_assert_false(find(place, &job).is_of_killed_run);

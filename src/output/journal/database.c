@@ -18,45 +18,40 @@
 #define ENTRY \
     "digest BLOB, occurrence INT, state INT, failure INT, printed INT, time INT, pages INT, " \
     "saved INT, next_page TEXT, conditions TEXT, run INT"
+#define FACTS "state, failure, printed, time, pages, saved, next_page, conditions, run"
 #define OF_JOB " WHERE digest = ?1 AND occurrence = ?2"
 
 /*
- * Digests are random, so a commit to `jobs` would write a page for each job in it. A run therefore
- * appends to `recent`, which is merged in one sorted pass. A held printout is the slices from `id`
- * to `last`; it `is_left` from an earlier run until this one takes it up. `outputs` has the files
- * that a run has open.
+ * Digests are random, so a commit to `jobs` would write a page of its index for each job in it. A
+ * run therefore appends to `recent`, which is merged in one go and in input order. A held printout
+ * is the slices from `id` to `last`; it `is_left` from an earlier run until this one takes it up.
+ * `outputs` has the files that a run has open.
  */
 static const char schema[] =
-    "BEGIN;"
-    "PRAGMA application_id = " G_STRINGIFY(
-        APPLICATION_ID) ";"
-                        "PRAGMA user_version = " G_STRINGIFY(
-                            FORMAT) ";"
-                                    "CREATE TABLE runs(latest INT, last_end INT);"
-                                    "INSERT INTO runs VALUES(0, 0);"
-                                    "CREATE TABLE jobs(" ENTRY
-                                    ", PRIMARY KEY(digest, occurrence)) WITHOUT ROWID;"
-                                    "CREATE TABLE recent(" ENTRY ");"
-                                    "CREATE TABLE pages(digest BLOB, occurrence INT, hash INT,"
-                                    " PRIMARY KEY(digest, occurrence, hash)) WITHOUT ROWID;"
-                                    "CREATE TABLE slices(id INTEGER PRIMARY KEY, bytes BLOB);"
-                                    "CREATE TABLE held(id INTEGER PRIMARY KEY, last INT, digest "
-                                    "BLOB, occurrence INT, is_left INT);"
-                                    "CREATE INDEX held_by_job ON held(digest, occurrence);"
-                                    "CREATE TABLE outputs(name TEXT PRIMARY KEY, size INT, tail "
-                                    "INT) WITHOUT ROWID;"
-                                    "COMMIT";
+    "CREATE TABLE runs(latest INT, last_end INT);"
+    "INSERT INTO runs VALUES(0, 0);"
+    "CREATE TABLE jobs(id INTEGER PRIMARY KEY, " ENTRY ", UNIQUE(digest, occurrence));"
+    "CREATE TABLE recent(" ENTRY ", seq INT);"
+    "CREATE TABLE pages(digest BLOB, occurrence INT, hash INT,"
+    " PRIMARY KEY(digest, occurrence, hash)) WITHOUT ROWID;"
+    "CREATE TABLE slices(id INTEGER PRIMARY KEY, bytes BLOB);"
+    "CREATE TABLE held(id INTEGER PRIMARY KEY, last INT, digest BLOB, occurrence INT, is_left INT);"
+    "CREATE INDEX held_by_job ON held(digest, occurrence);"
+    "CREATE TABLE outputs(name TEXT PRIMARY KEY, size INT, tail INT) WITHOUT ROWID";
 
 static const char merge[] =
-    "INSERT OR REPLACE INTO jobs SELECT * FROM recent ORDER BY digest, occurrence, rowid;"
+    "INSERT INTO jobs SELECT NULL, digest, occurrence, " FACTS " FROM recent WHERE true"
+    " ORDER BY seq, rowid ON CONFLICT(digest, occurrence) DO UPDATE SET (" FACTS ") ="
+    " (excluded.state, excluded.failure, excluded.printed, excluded.time, excluded.pages,"
+    " excluded.saved, excluded.next_page, excluded.conditions, excluded.run);"
     "DELETE FROM recent";
 
 static const char *const queries[QUERY_COUNT] = {
     [QUERY_BEGIN] = "BEGIN",
     [QUERY_COMMIT] = "COMMIT",
-    [QUERY_FIND] = "SELECT state, failure, printed, time, pages, saved, next_page, conditions, run"
-                   " FROM jobs" OF_JOB,
-    [QUERY_RECORD] = "INSERT INTO recent VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    [QUERY_FIND] = "SELECT " FACTS ", id FROM jobs" OF_JOB,
+    [QUERY_FIND_AT] = "SELECT " FACTS ", id FROM jobs NOT INDEXED" OF_JOB " AND id = ?3",
+    [QUERY_RECORD] = "INSERT INTO recent VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     [QUERY_ADD_PAGE] = "INSERT OR IGNORE INTO pages VALUES(?, ?, ?)",
     [QUERY_LIST_PAGES] = "SELECT hash FROM pages" OF_JOB,
     [QUERY_FORGET_PAGES] = "DELETE FROM pages" OF_JOB,
@@ -155,6 +150,13 @@ static bool check_header(struct journal *journal) {
     return check_format(journal, header_number(header, HEADER_FORMAT_AT));
 }
 
+static bool create_tables(struct journal *journal) {
+    g_autofree char *sql =
+        g_strdup_printf("BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d; %s; COMMIT",
+                        APPLICATION_ID, FORMAT, schema);
+    return execute(journal, sql);
+}
+
 static bool connect_to_file(struct journal *journal) {
     /* SQLite gives names such as ":memory:" and "file:x" a meaning. */
     g_autofree char *path =
@@ -171,9 +173,9 @@ static bool connect_to_file(struct journal *journal) {
     }
     sqlite3_db_config(journal->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
     /* The tables come before the log, so that the header is in the file itself. */
-    return (format > 0 || execute(journal, schema)) &&
+    return (format > 0 || create_tables(journal)) &&
            execute(journal, "PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 4000;"
-                            "PRAGMA secure_delete = FAST");
+                            "PRAGMA secure_delete = FAST; PRAGMA cache_size = -6000");
 }
 
 void database_open(struct journal *journal, bool *held_elsewhere) {
@@ -188,7 +190,7 @@ void database_open(struct journal *journal, bool *held_elsewhere) {
     journal->is_changed = true;
     journal->run = read_number(journal, "SELECT latest FROM runs");
     journal->last_end = read_number(journal, "SELECT last_end FROM runs");
-    journal->had_jobs = read_number(journal, "SELECT EXISTS(SELECT * FROM jobs)");
+    journal->known = read_number(journal, "SELECT max(id) FROM jobs");
     journal->had_held = read_number(journal, "SELECT EXISTS(SELECT * FROM held)");
 }
 

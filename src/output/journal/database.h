@@ -9,6 +9,7 @@ enum query {
     QUERY_BEGIN,
     QUERY_COMMIT,
     QUERY_FIND,
+    QUERY_FIND_AT,
     QUERY_RECORD,
     QUERY_ADD_PAGE,
     QUERY_LIST_PAGES,
@@ -37,7 +38,10 @@ struct journal {
 
     int64_t run;      /**< This one's number, from 1. */
     int64_t last_end; /**< The number of the last that was not killed. */
-    bool had_jobs;
+    int64_t known;    /**< Jobs of earlier runs. Their rows are numbered from 1. */
+    uint8_t *met;     /**< A bit for each row: this run has read its job. */
+    int64_t last_met;
+    struct tally *others; /**< The digests read that have no such bit to go by. */
     bool had_held;
     int64_t last_orphan; /**< The latest held printout that was taken for no job. */
 

@@ -1,7 +1,6 @@
 #include "output/journal/identity.h"
 
 #include "base/redact.h"
-#include "output/journal/tally.h"
 
 #include <string.h>
 
@@ -11,20 +10,18 @@ struct identity {
     const char *method;
     GStrv headers;
     GChecksum *checksum;
-    struct tally *tally;
 };
 
 struct identity *identity_new(const char *method, const char *const *headers) {
     struct identity *identity = g_new(struct identity, 1);
-    *identity = (struct identity){method, g_strdupv((char **)headers),
-                                  g_checksum_new(G_CHECKSUM_SHA256), tally_new()};
+    *identity =
+        (struct identity){method, g_strdupv((char **)headers), g_checksum_new(G_CHECKSUM_SHA256)};
     return identity;
 }
 
 void identity_free(struct identity *identity) {
     g_strfreev(identity->headers);
     g_checksum_free(identity->checksum);
-    tally_free(identity->tally);
     g_free(identity);
 }
 
@@ -82,28 +79,18 @@ static void add_job(const struct identity *identity, const struct job *job) {
     }
 }
 
-/* Returns the start of the digest, as a number. */
-static int64_t take_digest(GChecksum *checksum, uint8_t digest[SHA256_SIZE]) {
-    gsize size = SHA256_SIZE;
-    g_checksum_get_digest(checksum, digest, &size);
-    int64_t start = 0;
-    memcpy(&start, digest, sizeof start);
-    return GINT64_FROM_BE(start);
-}
-
-bool identity_assign(struct identity *identity, struct job *job, GError **error) {
+void identity_assign(struct identity *identity, struct job *job) {
     g_checksum_reset(identity->checksum);
     add_job(identity, job);
     uint8_t digest[SHA256_SIZE];
-    job->history.occurrence =
-        tally_add(identity->tally, take_digest(identity->checksum, digest), error);
+    g_checksum_get_digest(identity->checksum, digest, &(gsize){sizeof digest});
     memcpy(job->history.digest, digest, JOB_DIGEST_SIZE);
-    return job->history.occurrence > 0;
 }
 
 int64_t identity_of_text(const char *text) {
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
     add(checksum, 't', text);
-    uint8_t digest[SHA256_SIZE];
-    return take_digest(checksum, digest);
+    int64_t digest[SHA256_SIZE / sizeof(int64_t)];
+    g_checksum_get_digest(checksum, (guint8 *)digest, &(gsize){sizeof digest});
+    return GINT64_FROM_BE(digest[0]);
 }

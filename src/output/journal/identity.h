@@ -10,11 +10,9 @@ struct identity;
 struct identity *identity_new(const char *method, const char *const *headers);
 void identity_free(struct identity *identity);
 
-/**
- * Set the digest and the occurrence in the job's `history`, from its id and its request or command
- * less credentials. Call it for each job in input order. Fails with ERROR_WRITE.
+/** Set the digest in the job's `history`, from its id and its request or command less credentials.
  */
-bool identity_assign(struct identity *identity, struct job *job, GError **error);
+void identity_assign(struct identity *identity, struct job *job);
 
 /** 64 bits of its SHA-256. */
 int64_t identity_of_text(const char *text);

@@ -1,10 +1,17 @@
 #include "output/journal/database.h"
+#include "output/journal/tally.h"
+
+#include <string.h>
+
+#define COLUMN_ID 9
 
 struct journal *journal_open(const char *path, bool *held_elsewhere, GError **error) {
     struct journal *journal = g_new(struct journal, 1);
     *journal = (struct journal){.path = g_strdup(path), .lock_fd = -1};
     *held_elsewhere = false;
     database_open(journal, held_elsewhere);
+    journal->met = g_malloc0((size_t)MAX(journal->known, 0) / 8 + 1);
+    journal->others = tally_new();
     if (!database_check(journal, error)) {
         g_clear_pointer(&journal, journal_close);
     }
@@ -13,17 +20,57 @@ struct journal *journal_open(const char *path, bool *held_elsewhere, GError **er
 
 void journal_close(struct journal *journal) {
     database_close(journal);
+    g_free(journal->met);
+    tally_free(journal->others);
     g_clear_error(&journal->error);
     g_free(journal->output_name);
     g_free(journal->path);
     g_free(journal);
 }
 
-bool journal_find(struct journal *journal, const struct job *job, struct journal_entry *out,
+/* The query, at the job's row; or NULL. Most lists keep their order, which saves a search. */
+static sqlite3_stmt *find_row(struct journal *journal, const struct job *job) {
+    if (journal->known == 0) {
+        return NULL;
+    }
+    sqlite3_stmt *query = database_query(journal, QUERY_FIND_AT, job);
+    sqlite3_bind_int64(query, 3, journal->last_met + 1);
+    if (!database_step(journal, query)) {
+        query = database_query(journal, QUERY_FIND, job);
+        if (!database_step(journal, query)) {
+            return NULL;
+        }
+    }
+    const int64_t id = sqlite3_column_int64(query, COLUMN_ID);
+    journal->last_met = CLAMP(id, 0, journal->known);
+    return query;
+}
+
+/* Whether the row just found is met for the first time. */
+static bool meet_row(struct journal *journal) {
+    uint8_t *byte = &journal->met[journal->last_met / 8];
+    const uint8_t before = *byte;
+    *byte |= (uint8_t)(1U << journal->last_met % 8);
+    return *byte != before;
+}
+
+static sqlite3_stmt *find_occurrence(struct journal *journal, struct job *job) {
+    job->history.occurrence = 1;
+    sqlite3_stmt *first = find_row(journal, job);
+    if (journal->error || (first && meet_row(journal))) {
+        return first;
+    }
+    int64_t hash = 0;
+    memcpy(&hash, job->history.digest, sizeof hash);
+    job->history.occurrence = (first != NULL) + tally_add(journal->others, hash, &journal->error);
+    return job->history.occurrence > 1 ? find_row(journal, job) : NULL;
+}
+
+bool journal_find(struct journal *journal, struct job *job, struct journal_entry *out,
                   GError **error) {
     *out = (struct journal_entry){0};
-    sqlite3_stmt *query = journal->had_jobs ? database_query(journal, QUERY_FIND, job) : NULL;
-    if (query && database_step(journal, query)) {
+    sqlite3_stmt *query = find_occurrence(journal, job);
+    if (query) {
         *out = (struct journal_entry){
             .state = (enum journal_state)sqlite3_column_int(query, 0),
             .failure =
@@ -52,6 +99,7 @@ void journal_record(struct journal *journal, const struct job *job,
     sqlite3_bind_text(query, 9, entry->next_page, -1, SQLITE_STATIC);
     sqlite3_bind_text(query, 10, entry->conditions, -1, SQLITE_STATIC);
     sqlite3_bind_int64(query, 11, journal->run);
+    sqlite3_bind_int64(query, 12, job->seq);
     database_change(journal, query);
 }
 

@@ -50,8 +50,11 @@ struct journal *journal_open(const char *path, bool *held_elsewhere, GError **er
 /** What was not committed is lost. */
 void journal_close(struct journal *journal);
 
-/** Its strings last until the next call. Only for a job that this run has yet to record. */
-bool journal_find(struct journal *journal, const struct job *job, struct journal_entry *out,
+/**
+ * For each job in input order, once it has its digest: set its occurrence, and say what earlier
+ * runs recorded. The entry's strings last until the journal is next used.
+ */
+bool journal_find(struct journal *journal, struct job *job, struct journal_entry *out,
                   GError **error);
 void journal_record(struct journal *journal, const struct job *job,
                     const struct journal_entry *entry);

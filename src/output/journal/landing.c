@@ -41,7 +41,7 @@ void landing_let_go(struct journal *journal) {
 /* How much of the file to keep; -1 if it is not as the killed run left it. */
 static int64_t size_to_keep(struct journal *journal, int fd) {
     const int64_t size = lseek(fd, 0, SEEK_END);
-    if (!journal->had_jobs || size == 0) {
+    if (journal->known == 0 || size == 0) {
         return 0;
     }
     sqlite3_stmt *query = query_output(journal, QUERY_FIND_OUTPUT);
