@@ -7,7 +7,7 @@ load helpers
 setup_test() {
     touch "$HOME/.curlrc"
     start_server
-    export URL
+    export URL REFUSED='status=429&header=Retry-After:0.05&body=no&then'
 }
 
 # script [OPTION...] TEXT
@@ -67,7 +67,6 @@ is_empty() {
 }
 
 @test "a throttled call is repeated with its input, and only the last attempt shows" {
-    export REFUSED='status=429&header=Retry-After:0.05&body=no&then'
     exits 0 script '
         echo one | curl -sS --data-binary @- -w "%{http_code}\n" "$URL/a?$REFUSED"
         echo two | curl -sSf -T - -H Expect: -H Transfer-Encoding: -H Content-Length:4 "$URL/b?$REFUSED"
@@ -81,7 +80,6 @@ is_empty() {
 }
 
 @test "a refusal leaves no trace in a file that is kept or resumed" {
-    export REFUSED='status=429&header=Retry-After:0.05&body=no&then'
     echo old >kept
     touch -d 2020-01-01 kept
     exits 0 script 'curl -s -z kept -o kept "$URL/a?$REFUSED&status=304&body="
@@ -154,6 +152,12 @@ is_empty() {
 @test "calls that the script leaves in the background are seen through" {
     exits 0 script -r 1/200ms 'for n in 1 2 3; do curl -s "$URL/$n" & done'
     request_count 3
+}
+
+@test "more calls may wait than there are descriptors" {
+    ulimit -n 64
+    exits 0 script -j 4 -r 40/300ms 'for n in {1..100}; do curl -s "$URL/$n" & done; wait'
+    stats '.jobs.ok == 100'
 }
 
 @test "the folder is private, and without the gate a call fails" {

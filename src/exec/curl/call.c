@@ -47,7 +47,7 @@ static void take(struct parser *parser, struct curl_option option, const char *v
     static const char *const informative[] = {"help", "manual", "version", "dump-ca-embed", NULL};
     struct curl_group *group = parser->group;
     const char *name = option.name;
-    if (!name) {
+    if (!name || (g_str_equal(name, "next") && group->urls == 0)) {
         parser->call->has_unknown = true;
     } else if ((option.takes_value && !value) || g_strv_contains(informative, name)) {
         /* In a file, curl may only warn of it and go on. */
@@ -64,13 +64,11 @@ static void take(struct parser *parser, struct curl_option option, const char *v
         group->remote_name_all = !option.negated;
     } else if (g_str_equal(name, "config")) {
         read_config(parser, value);
-    } else if (!g_str_equal(name, "next")) {
-        const struct curl_setting setting = {name, value, option.negated, parser->depth > 0};
-        g_array_append_val(group->settings, setting);
-    } else if (group->urls > 0) {
+    } else if (g_str_equal(name, "next")) {
         begin_group(parser);
     } else {
-        parser->call->has_unknown = true;
+        const struct curl_setting setting = {name, value, option.negated, parser->depth > 0};
+        g_array_append_val(group->settings, setting);
     }
 }
 
