@@ -177,12 +177,14 @@ static char *follow_cursor(const char *option, const struct job *job, const stru
     }
     g_autofree char *escaped = g_uri_escape_string(cursor, NULL, false);
     struct address page = address_of(job->url);
-    const guint count = g_strv_length(page.parameters);
-    page.parameters = g_renew(char *, page.parameters, count + 2);
-    page.parameters[count + 1] = NULL;
+    g_autofree char *setting = g_strdup_printf("%.*s%s", (int)(path - option), option, escaped);
     char **parameter = find_parameter(&page, option);
+    if (!*parameter) {
+        g_autofree char *url = address_join(&page, NULL);
+        return g_strconcat(url, strchr(url, '?') ? "&" : "?", setting, NULL);
+    }
     g_free(*parameter);
-    *parameter = g_strdup_printf("%.*s%s", (int)(path - option), option, escaped);
+    *parameter = g_steal_pointer(&setting);
     return address_join(&page, NULL);
 }
 

@@ -46,6 +46,8 @@ chain() {
     exits 0 ratelim --next-cursor file=next --data x=1 <<<"$URL/1?file=one&size=5"
     requests 'map(.target) == ["/1?file=one&size=5", "/1?file=12345678901234567890123&size=5",
                                "/1?file=a%20b%26c&size=5"] and all(.body == "x=1")'
+    exits 0 ratelim --next-cursor after=next --max-pages 2 <<<"$URL/2?file=one"
+    requests '.[-1].target == "/2?file=one&after=12345678901234567890123"'
     exits 2 ratelim --next-cursor next <<<"$URL"
     says PARAM=PATH
 }
