@@ -7,16 +7,10 @@
 #include <string.h>
 
 const struct fuzz_target fuzz_targets[] = {
-    {"curl", fuzz_curl},
-    {"events", fuzz_events},
-    {"input", fuzz_input},
-    {"options", fuzz_options},
-    {"output", fuzz_output},
-    {"reply", fuzz_reply},
-    {"shell", fuzz_shell},
-    {"state", fuzz_state},
-    {"template", fuzz_template},
-    {"values", fuzz_values},
+    {"curl", fuzz_curl},   {"curl_line", fuzz_curl_line}, {"events", fuzz_events},
+    {"input", fuzz_input}, {"options", fuzz_options},     {"output", fuzz_output},
+    {"pages", fuzz_pages}, {"reply", fuzz_reply},         {"shell", fuzz_shell},
+    {"state", fuzz_state}, {"template", fuzz_template},   {"values", fuzz_values},
     {NULL, NULL},
 };
 

@@ -14,8 +14,8 @@
 /** `data` has a NUL after its `size` bytes, and may hold others. */
 typedef void fuzz_function(const char *data, size_t size);
 
-fuzz_function fuzz_curl, fuzz_events, fuzz_input, fuzz_options, fuzz_output, fuzz_reply, fuzz_shell,
-    fuzz_state, fuzz_template, fuzz_values;
+fuzz_function fuzz_curl, fuzz_curl_line, fuzz_events, fuzz_input, fuzz_options, fuzz_output,
+    fuzz_pages, fuzz_reply, fuzz_shell, fuzz_state, fuzz_template, fuzz_values;
 
 struct fuzz_target {
     const char *name; /**< NULL ends the table. */
