@@ -42,12 +42,14 @@ static void step(struct ledger *ledger, const struct terms *terms, struct reply 
     LIST_CLEAR(report.lessons);
 }
 
-void steps_run(struct ledger *ledger, const struct terms *terms, struct reply reply) {
+void steps_run(struct ledger *ledger, struct terms terms, struct reply reply) {
     static const usec delays[] = {0, 3 * USEC_MS, 10 * USEC_SECOND, USEC_DAY};
     char origin[] = STEPS_ORIGIN;
-    reply.origin = origin;
+    char source[] = ORIGIN_SOURCE;
+    terms.source = source;
+    reply.origin = reply.kind == REPLY_POLLED ? source : origin;
     for (size_t i = 0; i < G_N_ELEMENTS(delays); i++) {
-        step(ledger, terms, &reply, STEPS_NOW + delays[i]);
+        step(ledger, &terms, &reply, STEPS_NOW + delays[i]);
         store_and_load(ledger, STEPS_NOW + delays[i]);
     }
 }

@@ -10,4 +10,4 @@
  * From STEPS_NOW on, report `reply` and ask for starts, as a client of a shared store would.
  * After each step the ledger must encode to bytes that can be read back.
  */
-void steps_run(struct ledger *ledger, const struct terms *terms, struct reply reply);
+void steps_run(struct ledger *ledger, struct terms terms, struct reply reply);

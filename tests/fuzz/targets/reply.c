@@ -25,7 +25,7 @@ static void check_announcement(const struct announcement *news) {
 static void obey(struct reply reply) {
     check_announcement(&reply.news);
     struct ledger ledger = {0};
-    steps_run(&ledger, &(struct terms){.reserve.share = 0.1}, reply);
+    steps_run(&ledger, (struct terms){.reserve.share = 0.1, .poll_interval = USEC_MINUTE}, reply);
     ledger_clear(&ledger);
 }
 

@@ -34,7 +34,7 @@ void fuzz_state(const char *data, size_t size) {
         const struct terms terms = {.rules = &rule, .rule_count = kind == REPLY_REFUSED};
         const struct reply reply = {
             .kind = kind, .news.retry_after = ANNOUNCED_NOTHING, .cost = COST_DEFAULT};
-        steps_run(&ledger, &terms, reply);
+        steps_run(&ledger, terms, reply);
         ledger_clear(&ledger);
     }
 }

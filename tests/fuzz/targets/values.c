@@ -37,7 +37,7 @@ static void try_rate(const char *text, amount burst) {
     for (enum algorithm algorithm = 0; algorithm <= ALGORITHM_FIXED; algorithm++) {
         rule_configure(&rule, algorithm, burst, RULE_MARGIN_AUTO);
         struct ledger ledger = {0};
-        steps_run(&ledger, &(struct terms){.rules = &rule, .rule_count = 1}, reply);
+        steps_run(&ledger, (struct terms){.rules = &rule, .rule_count = 1}, reply);
         ledger_clear(&ledger);
     }
 }
