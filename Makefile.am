@@ -16,7 +16,7 @@ unit_tests =
 cli_tests =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = README.md dev
+EXTRA_DIST = README.md dev docs
 
 # Each folder lists its own sources and unit tests.
 include src/base/files.am

@@ -140,6 +140,9 @@ bool delivery_flush(struct delivery *delivery) {
         engine_fail(delivery->engine, error);
     }
     delivery->has_swept = true;
+    if (!delivery->discards_results) {
+        results_begin(delivery->results);
+    }
     return results_finish(delivery->results);
 }
 

@@ -227,8 +227,6 @@ static void look_for_reasons_to_stop(struct engine *engine, bool may_come) {
     const struct impasse impasse = dispatcher_impasse(engine->dispatcher);
     if (impasse.hold != HOLD_NONE && !(may_come && dispatcher_is_starved(engine->dispatcher))) {
         engine_stop(engine, narrator_tell_impasse(engine->narrator, impasse), EXIT_LATER);
-    } else if (may_come && dispatcher_gave_up(engine->dispatcher)) {
-        engine_stop(engine, "refused", EXIT_LATER);
     }
 }
 

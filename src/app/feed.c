@@ -9,6 +9,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#define JOBS_AT_HAND 1000
+
 static struct input_options input_options_of(const struct options *options) {
     static const enum input_format formats[] = {
         [OPTIONS_FORMAT_AUTO] = INPUT_AUTO,         [OPTIONS_FORMAT_URLS] = INPUT_URLS,
@@ -59,6 +61,8 @@ bool feed_open(struct feed *feed, struct event_base *base, const struct options 
     const struct input_options input = input_options_of(options);
     *feed = (struct feed){.per_host = input.per_host,
                           .input = input_new(base, &input, on_readable, data, error)};
+    coverage_init(&feed->coverage, &options->limits);
+    feed->units_checked_at = MIN(JOBS_AT_HAND, options->control.max_queue);
     if (!feed->input || !pages_check(&options->pages, error) ||
         !check_output(feed->input, options->output.file ? options->output.file : "-", error) ||
         !check_output(feed->input, options->watch.events_file, error) ||
@@ -80,15 +84,35 @@ bool feed_open(struct feed *feed, struct event_base *base, const struct options 
 }
 
 void feed_close(struct feed *feed) {
+    coverage_clear(&feed->coverage);
     g_clear_pointer(&feed->paths, tally_free);
     g_clear_pointer(&feed->auth, auth_free);
     g_clear_pointer(&feed->input, input_free);
 }
 
+/* Once, before anything starts. */
+static bool check_units(struct feed *feed, bool is_all_at_hand, GError **error) {
+    const int64_t jobs = feed->coverage.jobs;
+    if (feed->units_checked_at == 0 || jobs == 0 ||
+        (jobs < feed->units_checked_at && !is_all_at_hand)) {
+        return true;
+    }
+    feed->units_checked_at = 0;
+    return coverage_check_units(&feed->coverage, error);
+}
+
 struct job *feed_next(struct feed *feed, GError **error) {
     struct job *job = NULL;
     const enum input_status status = feed->ended ? INPUT_END : input_next(feed->input, &job, error);
-    if (status != INPUT_JOB) {
+    if (job) {
+        coverage_note(&feed->coverage, job);
+    }
+    if (status != INPUT_ERROR && !check_units(feed, !job, error)) {
+        job_free(job);
+        feed->ended = true;
+        return NULL;
+    }
+    if (!job) {
         feed->ended = status != INPUT_WAIT;
         return NULL;
     }

@@ -1,13 +1,16 @@
 /** The jobs of a run: its input as the options describe it, checked against --auth-host. */
 #pragma once
 
-#include "cli/options.h"
+#include "app/coverage.h"
 #include "input/input.h"
 
 struct feed {
     struct input *input;
     struct auth *auth;
     struct tally *paths; /**< That --save has given out. */
+    struct coverage coverage;
+    int64_t units_checked_at; /**< The number of jobs that is enough to judge by; 0 once that is
+                                 done. */
     bool per_host;
     bool ended;
     bool started; /**< Set it once a job has run: jobs for a second origin are then just invalid. */

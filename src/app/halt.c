@@ -3,17 +3,22 @@
 /* A share of fewer results than this says little, so it is taken of this many. */
 #define SMALLEST_SAMPLE 20
 
+static double share_of(int64_t part, int64_t whole) {
+    return (double)part / (double)MAX(whole, SMALLEST_SAMPLE);
+}
+
 bool halt_count(struct halt *halt, const struct options_halt *options, enum job_status status) {
-    if (status == STATUS_NOT_RUN) {
-        return false;
+    if (status == STATUS_INVALID) {
+        halt->invalid++;
+    } else if (status != STATUS_NOT_RUN) {
+        halt->ended++;
+        halt->failures += status != STATUS_OK;
     }
-    halt->ended++;
-    if (status == STATUS_OK) {
-        return false;
-    }
-    halt->failures++;
+    /* Invalid jobs end as they are read, ahead of the rest, so their share is of all that were. */
     if (options->share > 0) {
-        return (double)halt->failures >= options->share * (double)MAX(halt->ended, SMALLEST_SAMPLE);
+        return status != STATUS_INVALID &&
+               share_of(halt->failures, halt->ended) + share_of(halt->invalid, halt->read) >=
+                   options->share;
     }
-    return options->failures > 0 && halt->failures >= options->failures;
+    return options->failures > 0 && halt->failures + halt->invalid >= options->failures;
 }

@@ -6,8 +6,10 @@
 
 /** All zeros at the start. */
 struct halt {
-    int64_t ended;
-    int64_t failures;
+    int64_t read; /**< The caller counts these. */
+    int64_t invalid;
+    int64_t ended;    /**< Of the valid ones. */
+    int64_t failures; /**< Likewise. */
 };
 
 /** Count a result, and say whether the run should stop. */

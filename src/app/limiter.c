@@ -54,7 +54,7 @@ static void on_health_changed(void *data, enum gate_health health, const GError 
         log_error(limiter->setup.log, "%s; %s until it is back", error->message,
                   outage_of(&limiter->setup) == GATE_OUTAGE_ALLOW
                       ? "going on under this process's own copy of the limits"
-                      : "starting nothing");
+                      : "granting nothing");
     }
 }
 

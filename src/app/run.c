@@ -52,6 +52,7 @@ static void note_input_error(struct run *run, const GError *error) {
 
 /* Returns whether it stopped only to let other things happen. */
 static bool read_jobs(struct run *run) {
+    const bool was_ended = run->feed.ended;
     run->feed.started = run->engine.has_started;
     for (int count = 0; count < READ_SLICE; count++) {
         g_autoptr(GError) error = NULL;
@@ -59,12 +60,22 @@ static bool read_jobs(struct run *run) {
         if (error) {
             note_input_error(run, error);
         }
+        if (!job && run->feed.ended && !was_ended && input_is_complete(run->feed.input)) {
+            coverage_tell_keys(&run->feed.coverage, run->engine.console.log);
+        }
         if (!job) {
             return false;
         }
+        run->halt.read++;
         delivery_admit(&run->delivery, job);
     }
     return true;
+}
+
+/* Whether the jobs that are yet to be read must go where the earlier ones went. */
+static bool has_one_lane(const struct run *run) {
+    const struct options *options = run->engine.options;
+    return !options->limits.key && (options->input.command || input_fixed_origin(run->feed.input));
 }
 
 static usec advance(void *data) {
@@ -79,11 +90,14 @@ static usec advance(void *data) {
 
     const bool is_full =
         dispatcher_queued(engine->dispatcher) >= engine->options->control.max_queue;
-    /* Before more start, so that a kill repeats only what is in flight; and again before a sleep.
-     */
+    /* Before more start, so that a kill repeats only what is in flight; again before a sleep. */
     delivery_commit(&run->delivery);
     const usec next = engine_advance(engine, !run->feed.ended && !is_full);
     delivery_commit(&run->delivery);
+    if (!run->feed.ended && has_one_lane(run) && dispatcher_gave_up(engine->dispatcher) &&
+        !engine->stopped) {
+        engine_stop(engine, "refused", EXIT_LATER);
+    }
     if ((run->feed.ended || engine->stopped) && engine_wind_down(engine) &&
         delivery_flush(&run->delivery)) {
         event_base_loopbreak(run->base);
@@ -101,7 +115,7 @@ static void on_finished(void *data, const struct result *result) {
     delivery_add(&run->delivery, result);
     if (halt_count(&run->halt, halt, result->status) && !engine->stopped) {
         log_error(engine->console.log, "--halt: %" PRId64 " of %" PRId64 " jobs went wrong; %s",
-                  run->halt.failures, run->halt.ended,
+                  run->halt.failures + run->halt.invalid, run->halt.ended + run->halt.invalid,
                   halt->now ? "ending those that run" : "starting nothing more");
         engine_stop(engine, "halt", EXIT_JOB_FAILED);
         if (halt->now) {
@@ -113,6 +127,7 @@ static void on_finished(void *data, const struct result *result) {
 static void on_start(void *data, const struct job *job, const struct hop *hop,
                      const struct attempt_callbacks *callbacks, void *attempt) {
     const struct run *run = data;
+    results_begin(run->delivery.results);
     courses_start(run->delivery.courses, job, hop, callbacks, attempt);
 }
 
@@ -160,8 +175,8 @@ static int final_status(const struct run *run) {
     if (stats_results(engine->stats, STATUS_NOT_RUN) > 0) {
         return EXIT_LATER;
     }
-    const bool went_wrong =
-        run->halt.failures > 0 || run->input_failed || run->delivery.has_old_failures;
+    const bool went_wrong = run->halt.failures + run->halt.invalid > 0 || run->input_failed ||
+                            run->delivery.has_old_failures;
     return went_wrong ? EXIT_JOB_FAILED : EXIT_DONE;
 }
 

@@ -1,7 +1,6 @@
 #include "base/cost.h"
 
-#include "base/decimal.h"
-
+#include <math.h>
 #include <string.h>
 
 #define UNIT_NAME_MAX 32
@@ -24,13 +23,15 @@ const char *cost_unit_name(GQuark unit) {
 }
 
 bool cost_parse_amount(amount *out, const char *text, GError **error) {
-    const char *end = text;
-    amount parsed = 0;
-    if (!decimal_scan(&parsed, &end, AMOUNT_ONE, AMOUNT_MAX) || *end) {
+    char *end = NULL;
+    const double units = g_ascii_strtod(text, &end);
+    if (!*text || *end || text[strspn(text, G_CSET_DIGITS ".eE+-")] || strchr("+-", *text) ||
+        units > cost_units(AMOUNT_MAX)) {
         return error_set(error, ERROR_USAGE, "\"%.40s\" is not a number from 0 to a trillion",
                          text);
     }
-    *out = parsed;
+    /* However small, a cost is not free. */
+    *out = MAX(llround(units * AMOUNT_ONE), units > 0);
     return true;
 }
 

@@ -1,6 +1,8 @@
 #include "cli/check.h"
 
 #include "cli/settings.h"
+#include "cli/value.h"
+#include "job/url.h"
 
 #include <math.h>
 #include <string.h>
@@ -131,6 +133,24 @@ static bool finish_url(struct options_input *input, const GArray *settings, GErr
            settings_fail(url, "cannot be used with -- COMMAND", error);
 }
 
+/* Keys are compared as text, so these must be spelled as --per-host spells them. */
+static bool finish_hosts(struct options *options, GError **error) {
+    const struct options_limits *limits = &options->limits;
+    for (guint i = 0; limits->per_host && i < limits->rates_for->len; i++) {
+        const char **key = &g_array_index(limits->rates_for, struct options_key_rule, i).key;
+        g_autofree char *url = g_strconcat("http://", *key, NULL);
+        g_autofree char *origin = strpbrk(*key, "/@?#*") ? NULL : url_origin(url, NULL);
+        const char *colon = strrchr(*key, ':');
+        if (!origin || (colon && !strchr(colon, ']'))) {
+            return error_set(error, ERROR_USAGE,
+                             "--rate-for: under --per-host a key is a host's name alone, with no "
+                             "scheme, port or wildcard");
+        }
+        *key = value_keep(options->memory, url_origin_host(origin));
+    }
+    return true;
+}
+
 static bool check_store(const struct options *options, GError **error) {
     const struct command_spec *command = &commands[options->command];
     const struct options_sharing *sharing = &options->sharing;
@@ -169,6 +189,6 @@ bool check_options(struct options *options, const GArray *settings, GError **err
     return check_needs(settings, error) && check_templates(options, settings, error) &&
            finish_rules(&options->limits, settings, &units, error) &&
            finish_costs(options, &units, error) && finish_priority(options, settings, error) &&
-           finish_url(&options->input, settings, error) && check_store(options, error) &&
-           check_serve(options, settings, error);
+           finish_url(&options->input, settings, error) && finish_hosts(options, error) &&
+           check_store(options, error) && check_serve(options, settings, error);
 }

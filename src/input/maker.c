@@ -80,6 +80,11 @@ static bool compile_url(struct maker *maker, const char *text, GError **error) {
     if (host_is_open && !template_is_constant(maker->url)) {
         return true;
     }
+    if (authority_end == 0) {
+        return error_set(error, ERROR_USAGE,
+                         "%s is not the start of a URL; put https:// or http:// first",
+                         excerpt_of(start).text);
+    }
     maker->fixed_origin = check_url(start, error);
     return maker->fixed_origin != NULL;
 }

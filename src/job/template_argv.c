@@ -45,6 +45,14 @@ static bool check_scripts(const GPtrArray *arguments, GError **error) {
                              "(write {{word}} for the text {word})",
                              shell);
         }
+        if (index && index + 2 == arguments->len &&
+            !template_is_constant(arguments->pdata[index + 1]) &&
+            !strstr(template_prefix(script), "$0") && !strstr(template_prefix(script), "${0")) {
+            return error_set(error, ERROR_USAGE,
+                             "the value would become $0 of %s -c, and $1 would be empty; put a "
+                             "name before it, as in: sh -c 'echo \"$1\"' sh {}",
+                             shell);
+        }
     }
     return true;
 }

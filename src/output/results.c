@@ -138,7 +138,7 @@ static struct sink *open_sink(struct streams *streams, const struct results_opti
         options->journal && !streams_find(streams, path) &&
         (g_file_test(path, G_FILE_TEST_IS_REGULAR) || !g_file_test(path, G_FILE_TEST_EXISTS));
     if (!is_resumable) {
-        return streams_open(streams, path, error);
+        return streams_open_unemptied(streams, path, error);
     }
     const int fd = journal_open_output(options->journal, path, error);
     return fd < 0 ? NULL : streams_adopt(streams, fd, path);
@@ -212,8 +212,13 @@ static int64_t place_of(struct results *results, const struct job *job) {
 }
 
 /* Takes the printout. `job` is NULL for one that goes after all others. */
+void results_begin(struct results *results) {
+    sink_empty_file(results->sink);
+}
+
 static bool submit(struct results *results, const struct job *job, struct printout *printout,
                    bool ends_job, GError **error) {
+    results_begin(results);
     const int64_t place = place_of(results, job);
     const bool is_last = ends_job || !job || !results->options.keep_order;
     if (results->to_file && sink_full(results->sink)) {

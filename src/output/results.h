@@ -19,7 +19,7 @@
 struct results_options {
     bool json;
     bool keep_order;
-    const char *file;   /**< -o, emptied at once; NULL is stdout. */
+    const char *file;   /**< -o; NULL is stdout. */
     const char *method; /**< -X, for results_preview(). Borrowed. */
     /** Borrowed, or NULL. It keeps what cannot be written yet, and `file` is carried on with. */
     struct journal *journal;
@@ -38,6 +38,9 @@ struct results *results_new(struct streams *streams, struct log *log,
                             const struct results_options *options, results_change_fn *on_change,
                             void *data, GError **error);
 void results_free(struct results *results);
+
+/** The run goes ahead, so -o is emptied. The first result does that too. */
+void results_begin(struct results *results);
 
 /**
  * Call it exactly once per job, in any order. It may move the captures out of the outcome, and it

@@ -27,6 +27,7 @@ struct sink {
     bool mid_line;  /**< The last byte queued is no newline. */
     bool open_tail; /**< The last part is overflow from sink_write(). */
     bool has_status;
+    bool unemptied;
 
     bool blocked; /**< `writable` is awaited. */
     bool ended;   /**< It failed, gave up or was closed. */
@@ -278,4 +279,16 @@ void sink_close(struct sink *sink) {
     if (close(sink->fd) < 0 && !sink->error) {
         fail(sink, errno);
     }
+}
+
+void sink_mark_unemptied(struct sink *sink) {
+    sink->unemptied = sink_is_file(sink);
+}
+
+void sink_empty_file(struct sink *sink) {
+    if (sink->unemptied && ftruncate(sink->fd, 0) != 0) {
+        fail(sink, errno);
+        sink_wake(sink);
+    }
+    sink->unemptied = false;
 }

@@ -68,3 +68,9 @@ void sink_lose_patience(struct sink *sink);
 
 /** Drain it and close the file, which is where some file systems report a failure. */
 void sink_close(struct sink *sink);
+
+/** Its file still holds what an earlier run wrote. */
+void sink_mark_unemptied(struct sink *sink);
+
+/** If so, drop that now. */
+void sink_empty_file(struct sink *sink);

@@ -92,17 +92,27 @@ struct sink *streams_find(const struct streams *streams, const char *path) {
     return stat(path, &file) == 0 ? find(streams, &file) : NULL;
 }
 
-struct sink *streams_open(struct streams *streams, const char *path, GError **error) {
+struct sink *streams_open_unemptied(struct streams *streams, const char *path, GError **error) {
     struct sink *sink = streams_find(streams, path);
     if (sink) {
         return sink;
     }
-    const int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY | O_CLOEXEC, 0666);
+    const int fd = open(path, O_WRONLY | O_CREAT | O_NOCTTY | O_CLOEXEC, 0666);
     if (fd < 0) {
         error_set(error, ERROR_WRITE, "cannot write to %s: %s", path, g_strerror(errno));
         return NULL;
     }
-    return add(streams, fd, path);
+    sink = add(streams, fd, path);
+    sink_mark_unemptied(sink);
+    return sink;
+}
+
+struct sink *streams_open(struct streams *streams, const char *path, GError **error) {
+    struct sink *sink = streams_open_unemptied(streams, path, error);
+    if (sink) {
+        sink_empty_file(sink);
+    }
+    return sink;
 }
 
 struct sink *streams_adopt(struct streams *streams, int fd, const char *name) {

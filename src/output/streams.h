@@ -25,6 +25,9 @@ struct sink *streams_find(const struct streams *streams, const char *path);
 /** That sink, or a new one that creates or empties the file. NULL with ERROR_WRITE. */
 struct sink *streams_open(struct streams *streams, const char *path, GError **error);
 
+/** Likewise, but the file keeps what it holds until sink_empty_file(). */
+struct sink *streams_open_unemptied(struct streams *streams, const char *path, GError **error);
+
 /** A new sink for `fd`, which is taken. */
 struct sink *streams_adopt(struct streams *streams, int fd, const char *name);
 

@@ -16,6 +16,12 @@ bool breaker_note_start(struct breaker *breaker, usec now) {
     return breaker->state == BREAKER_OPEN && change(breaker, BREAKER_HALF_OPEN, now);
 }
 
+bool breaker_note_detour(struct breaker *breaker, const struct breaker_options *options,
+                         usec sent_at, usec now) {
+    return breaker->state == BREAKER_HALF_OPEN && sent_at >= breaker->changed_at &&
+           change(breaker, BREAKER_OPEN, now - options->cooldown);
+}
+
 bool breaker_note_end(struct breaker *breaker, const struct breaker_options *options, bool failed,
                       usec sent_at, usec now) {
     /* An attempt from before the last change says nothing about the present. */

@@ -30,6 +30,10 @@ usec breaker_ready_at(const struct breaker *breaker, const struct breaker_option
 /** A job starts, which breaker_ready_at() allows. Returns whether the state changed. */
 bool breaker_note_start(struct breaker *breaker, usec now);
 
+/** An attempt was redirected. If it was the probe, the next start takes that on. */
+bool breaker_note_detour(struct breaker *breaker, const struct breaker_options *options,
+                         usec sent_at, usec now);
+
 /** An attempt that began at `sent_at` ended. Returns whether the state changed. */
 bool breaker_note_end(struct breaker *breaker, const struct breaker_options *options, bool failed,
                       usec sent_at, usec now);

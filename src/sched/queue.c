@@ -232,6 +232,10 @@ usec queue_next_change(const struct queue *queue) {
     return MIN(key ? key_wakes_at(key) : USEC_NEVER, due ? due->until : USEC_NEVER);
 }
 
+size_t queue_deferred(const struct queue *queue) {
+    return queue->deferred.count;
+}
+
 bool queue_has_ready(const struct queue *queue) {
     return queue->ready.count > 0 && queue->block.until == 0;
 }

@@ -36,6 +36,8 @@ void queue_advance(struct queue *queue, usec now);
 /** When queue_advance() will next have something to do, or USEC_NEVER. */
 usec queue_next_change(const struct queue *queue);
 
+size_t queue_deferred(const struct queue *queue);
+
 bool queue_has_ready(const struct queue *queue);
 
 /** False if no job is ready. */

@@ -94,3 +94,10 @@ setup_test() {
     says 'descriptor|open files'
     stats '.jobs.ok == 200 and .retries == 0'
 }
+
+@test "a rate in a unit that no job spends is an error, not a run with no limit" {
+    seq 3 | exits 2 ratelim -r 100tokens/m --cost token=90 -- touch
+    says 'no job.*tokens'
+    [[ ! -e 1 ]]
+    echo '{"cmd":"true","cost":{"tokens":1.5E+1}}' | exits 0 ratelim -r 100tokens/m
+}

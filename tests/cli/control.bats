@@ -69,3 +69,15 @@ setup_test() {
     exits 0 ratelim try --id x -r 1/h
     [[ ! -e ran ]]
 }
+
+@test "a few bad lines do not set off a --halt by share" {
+    { urls 200 && printf 'bad %s\n' 1 2; } >list
+    exits 1 ratelim --halt soon,fail=10% list
+    stats '.jobs.ok == 200 and .stopped == null'
+}
+
+@test "--breaker counts the failures behind redirects" {
+    urls 3 '?status=302&header=Location:/x%3Fstatus%3D500' |
+        exits 75 ratelim -j 1 --retry 0 --breaker 2,1h --max-wait 1s
+    stats '.jobs.failed == 2 and .jobs.not_run == 1'
+}

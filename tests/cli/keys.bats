@@ -71,3 +71,18 @@ tenants() {
     tenants busy:5 calm:1 | exits 0 ratelim --per-host -r 100/s
     stats 'tostring | test("busy.localhost")'
 }
+
+@test "--rate-for takes a host in any case, and says when it cannot match" {
+    tenants a:3 | exits 75 ratelim --per-host -r 100/s --rate-for A.Localhost=1/h --rate-for b=1/h --max-wait 1s
+    request_count 1
+    says 'no job has the key b'
+    exits 2 ratelim --per-host -r 100/s --rate-for "a.localhost:$PORT=1/h"
+}
+
+@test "a host that refuses for good stops no other, however late that is read" {
+    echo '{"error":{"type":"insufficient_quota"}}' >stop.json
+    { URL=$(host a) urls 3000 '?status=429&file=stop.json' && URL=$(host b) urls 1; } |
+        exits 75 ratelim -j 1
+    prints /1
+    request_count 2
+}

@@ -19,3 +19,18 @@ setup_test() {
     exits 0 ratelim exec --key doomed --slots 1 -r 100/s -- true
     exits 75 ratelim exec --key live --slots 1 -r 100/s --max-wait 500ms -- true
 }
+
+is_waited_for() {
+    ratelim status --key "$1" --json | holds '.[0].waiters == 1' 2>/dev/null
+}
+
+@test "a killed waiter's limit lapses, while a live one's holds" {
+    for key in live doomed; do
+        exits 0 ratelim try --key "$key" -r 1/h
+        spawn "$key" "$RATELIM" wait --key "$key" -r 1/h
+        wait_until is_waited_for "$key"
+    done
+    kill -KILL "$PID"
+    wait_until ratelim try --key doomed -r 100/s
+    exits 75 ratelim wait --key live -r 100/s --max-wait 1m
+}

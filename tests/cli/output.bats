@@ -109,3 +109,11 @@ setup_test() {
     urls 1 '?repeat=5000000' | TMPDIR=$PWD/missing exits 74 ratelim --json
     says missing
 }
+
+@test "-o is emptied by a run with no results, but not by one that cannot start" {
+    echo precious >results
+    echo 'garbage here' | exits 2 ratelim -o results
+    equal results "$(<results)" precious
+    exits 0 ratelim -o results
+    [[ ! -s results ]]
+}

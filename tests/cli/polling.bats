@@ -86,3 +86,14 @@ quota_json() {
     done
     referee '.requests == 30 and .refused == 0 and .polls < 4'
 }
+
+@test "a job that costs more than the source's whole limit is invalid, and the others run" {
+    quota_json 100 >quota.json
+    printf '{"cmd":"true","cost":%s}\n' 101 1 | exits 1 ratelim --quota-cmd 'cat quota.json'
+    stats '.jobs.invalid == 1 and .jobs.ok == 1'
+}
+
+@test "a source that names no reset is polled at the interval" {
+    echo 'sleep 2.5' | exits 0 ratelim --quota-cmd 'echo >>polls; echo "{\"remaining\":9}"'
+    equal polls "$(wc -l <polls)" 1
+}

@@ -21,10 +21,19 @@ run_as() {
     start_run "$1" "${@:3}" "$1.list"
 }
 
+has_waiters() {
+    ratelim status --json | holds ".[0].waiters == $1" 2>/dev/null
+}
+
 @test "runs stay inside one limit together, and take turns" {
+    # All four are queued before the first start, however slowly they get going.
+    spawn holder "$RATELIM" exec -r 20/300ms --slots 1 -- sh -c "$(held_job holder)"
+    wait_until test -e holder
     for name in a b c d; do
-        run_as "$name" 30 -r 20/300ms
+        run_as "$name" 30 -r 20/300ms --slots 100
     done
+    wait_until has_waiters 4
+    touch holder.release
     ends 0 "${PIDS[@]}"
     referee '.requests == 120 and .fullest <= 20
              and ([.hosts[].first_ms] | max) < ([.hosts[].last_ms] | min)' 300
@@ -76,4 +85,31 @@ run_as() {
     done
     ends 0 "${PIDS[@]}"
     referee '.requests == 12 and .in_flight <= 2'
+}
+
+@test "slots and a total that no live run declares end when a rate is given" {
+    exits 0 ratelim exec --key a -r 100/s --total-rate 1/h --slots 1 -- true
+    exits 75 ratelim try --key a
+    exits 0 ratelim try --key a -r 100/s
+    exits 0 ratelim status --key a --json
+    answer '.slots == null and (.limits | length) == 1'
+}
+
+@test "commands and try obey a quota that replies announced" {
+    start_server --service github --limit 4 --window 3600000
+    urls 2 | exits 0 ratelim
+    exits 0 ratelim try
+    printf 'echo %s\n' a b | exits 75 ratelim --max-wait 1s
+    prints a
+    exits 75 ratelim try
+}
+
+@test "each resource has its own quota source, which a keyed try obeys too" {
+    jq -n '{resources: {core: {remaining: 1}, search: {remaining: 2}}}
+           | .resources[] += {limit: 9, reset: (now + 3600 | floor)}' >quota.json
+    echo true | exits 0 ratelim --key a --quota-cmd 'cat quota.json'
+    exits 75 ratelim try --key b -r 100/s
+    seq 5 | exits 75 ratelim --key a --quota-cmd 'cat quota.json' --quota-resource search \
+        --max-wait 1s -- true
+    stats '.jobs.ok == 2'
 }

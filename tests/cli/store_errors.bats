@@ -56,3 +56,31 @@ setup_test() {
     ratelim try -r 1/h --redis "$REDIS_URL" >out 2>err && fail "granted"
     says 'damaged|format'
 }
+
+@test "a restart gets back the keys that a live run is not using just then" {
+    mkfifo list
+    exec {producer}<>list
+    spawn run "$RATELIM" --redis "$REDIS_URL" --key '{}' -r 1/h --url "$URL/{}" <list
+    echo a >&"$producer"
+    wait_until has_lines 1 run.out
+    wait_until redis_says 'blocked_clients:1' info clients
+    kill_redis
+    restart_redis
+    wait_until redis_says cell keys '*'
+    exits 75 ratelim try --redis "$REDIS_URL" --key a -r 1/h
+}
+
+@test "an outage longer than a lease frees no live holder's slot" {
+    local exec=("$RATELIM" exec --redis "$REDIS_URL" -r 100/s --slots 1 --)
+    spawn first "${exec[@]}" sh -c "$(held_job first); touch first.ended"
+    wait_until test -e first
+    spawn second "${exec[@]}" test -e first.ended
+    local second=$PID
+    wait_until redis_says 'blocked_clients:2' info clients
+    kill -STOP "$REDIS_PID"
+    sleep 7
+    kill -CONT "$REDIS_PID"
+    wait_until grep -q 'is back' second.err
+    touch first.release
+    ends 0 "$second"
+}

@@ -95,3 +95,9 @@ setup_test() {
     prints a
     says 'email.*mail.*phone'
 }
+
+@test "a value that would become the name of a sh -c script is refused" {
+    # shellcheck disable=SC2016
+    echo a | exits 2 ratelim -- sh -c 'echo "$1"'
+    says 'sh [{][}]'
+}

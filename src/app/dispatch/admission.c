@@ -5,6 +5,9 @@
 /* Asks in a batch: at least this many, so that others see what is wanted; more while all pass. */
 #define FEWEST_ASKS 32
 
+/* Jobs that wait for a retry stay in memory, and in an outage every job would join them. */
+#define DEFERRED_MAX 8192
+
 /* A grant this late, as after a suspend, may have outlived its lease. */
 #define STALE_GRANT USEC_SECOND
 
@@ -131,6 +134,7 @@ void admission_ask(struct dispatcher *dispatcher, usec now) {
     struct pick pick;
     while (!dispatcher->stopped && !dispatcher->held && !gate_is_busy(dispatcher->gate) &&
            dispatcher->asking < most && admission_room(dispatcher) > 0 &&
+           queue_deferred(dispatcher->queue) < DEFERRED_MAX &&
            queue_take(dispatcher->queue, &pick)) {
         struct task *task = task_for(dispatcher, pick.entry.seq);
         if (!task) {
@@ -145,6 +149,19 @@ void admission_ask(struct dispatcher *dispatcher, usec now) {
     }
 }
 
+static struct denial denial_of(const struct dispatcher *dispatcher, const struct ask *ask,
+                               usec now) {
+    /* Jobs in flight may yet give part of their cost back, so the wait is not known until they end.
+     */
+    if (ask->hold == HOLD_RATE && dispatcher->options.settlement_count > 0 &&
+        dispatcher->running + dispatcher->granted.count > 0) {
+        return (struct denial){ask->hold, ask->reach, USEC_NEVER,
+                               MIN(ask->wake_at, now + USEC_SECOND)};
+    }
+    return (struct denial){ask->hold, ask->reach, ask_is_timed(ask) ? ask->at : USEC_NEVER,
+                           ask->wake_at};
+}
+
 static void take_denial(struct task *task, usec now) {
     struct dispatcher *dispatcher = task->dispatcher;
     struct lane *lane = task->pick.lane;
@@ -152,7 +169,8 @@ static void take_denial(struct task *task, usec now) {
     ticket_end(&task->ticket, now);
     if (ask.answer == ANSWER_NEVER) {
         outcome_fail(&task->outcome, FAILURE_INPUT,
-                     "it costs more than a whole limit that is stored under this --id");
+                     "it costs more than a whole limit: a stored one, or that of the quota source "
+                     "less --reserve");
         task_finish(task, STATUS_INVALID);
         return;
     }
@@ -164,10 +182,7 @@ static void take_denial(struct task *task, usec now) {
         resources_learn(dispatcher->resources, lane->origin, ask.segment, ask.resource);
     } else {
 
-        block(dispatcher, lane,
-              (struct denial){ask.hold, ask.reach, ask_is_timed(&ask) ? ask.at : USEC_NEVER,
-                              ask.wake_at},
-              now);
+        block(dispatcher, lane, denial_of(dispatcher, &ask, now), now);
     }
 }
 
@@ -177,13 +192,15 @@ static void on_answered(void *data, struct ticket **tickets, size_t count) {
     dispatcher->asking -= (int64_t)count;
     dispatcher->last_granted = 0;
     dispatcher->progressed = true;
-    for (size_t i = count; i-- > 0;) {
-        struct task *task = task_of(tickets[i]);
-        if (task->ticket.ask.answer == ANSWER_GRANTED) {
-            heap_place(&dispatcher->granted, &by_start, task, true);
+    for (size_t i = 0; i < count; i++) {
+        if (tickets[i]->ask.answer == ANSWER_GRANTED) {
+            heap_place(&dispatcher->granted, &by_start, task_of(tickets[i]), true);
             dispatcher->last_granted++;
-        } else {
-            take_denial(task, now);
+        }
+    }
+    for (size_t i = count; i-- > 0;) {
+        if (tickets[i]->ask.answer != ANSWER_GRANTED) {
+            take_denial(task_of(tickets[i]), now);
         }
     }
 }

@@ -110,10 +110,16 @@ static void update_breaker(const struct task *task, usec now) {
     struct dispatcher *dispatcher = task->dispatcher;
     struct key_queue *key = task->pick.lane->key;
     const enum verdict verdict = task->outcome.verdict;
+    if (verdict == VERDICT_REDIRECT) {
+        if (breaker_note_detour(&key->breaker, &dispatcher->options.breaker, task->started_at,
+                                now)) {
+            queue_wake(dispatcher->queue, key->name);
+        }
+        return;
+    }
     /* A refusal is no failure, but as a probe it has to settle the matter one way or the other. */
     if ((verdict != VERDICT_THROTTLED || key->breaker.state == BREAKER_HALF_OPEN) &&
-        breaker_note_end(&key->breaker, &dispatcher->options.breaker,
-                         verdict != VERDICT_SUCCESS && verdict != VERDICT_REDIRECT,
+        breaker_note_end(&key->breaker, &dispatcher->options.breaker, verdict != VERDICT_SUCCESS,
                          task->started_at, now)) {
         queue_wake(dispatcher->queue, key->name);
         task_tell_of_lane(dispatcher, task->pick.lane,
