@@ -110,7 +110,7 @@ static int take_place(struct header_quotas *quotas, const struct dialect_header 
 
 static void set_amount(amount *out, const char *text) {
     amount value = 0;
-    if (text && cost_parse_amount(&value, text, NULL)) {
+    if (text && !strpbrk(text, "eE") && cost_parse_amount(&value, text, NULL)) {
         *out = *out == ANNOUNCED_NOTHING ? value : MIN(*out, value);
     }
 }

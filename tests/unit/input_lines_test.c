@@ -65,7 +65,7 @@ static void test_data_lines(void) {
           .data = "q={}",
           .headers = WORDS("A: {}", "Authorization: {}", "B: b")}},
         {"[\n1\n]", "error: *one JSON document*--input-format lines", {.command = echo}},
-        {"a", "error: --url: *did you mean*", {.url = "h.com/{}"}},
+        {"a", "error: --url: *put https:*", {.url = "h.com/{}"}},
         {"a", "error: give either --url or -- COMMAND*", {.url = "http://h/", .command = echo}},
         {"a", "error: --cost: *", {.command = echo, .costs = WORDS("much")}},
         {"a", "error: --data: /dev/null/x: *", {.url = "http://h/", .data = "@/dev/null/x"}},
