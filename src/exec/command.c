@@ -322,6 +322,9 @@ void commands_start(struct commands *commands, const struct attempt *attempt) {
     }
     if (attempt->callbacks->arrived) {
         command->dating_timer = evtimer_new(context->base, on_dating_cap, command);
+    }
+    /* With no limit to date it for, a timer would only cost a turn of the loop. */
+    if (command->dating_timer && context->options.dating_cap > 0) {
         engine_set_timer(command->dating_timer,
                          attempt->started + context->options.dating_cap - usec_now());
     }

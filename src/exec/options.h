@@ -46,6 +46,6 @@ struct exec_options {
     struct command_options command;
     struct classify_options classify;
     usec timeout;    /**< Per attempt, for jobs without their own; 0 for none. */
-    usec dating_cap; /**< The longest that an arrival stays undated; 0 to date it as it is sent. */
+    usec dating_cap; /**< The longest that an arrival stays undated; 0 if no limit counts it. */
     size_t jobs;     /**< -j: how many connections are worth keeping. */
 };

@@ -127,8 +127,9 @@ static bool write_filling_page(struct backlog *backlog, GError **error) {
     return true;
 }
 
-/* Add the job that is in `packed`. */
-static bool add_to_page(struct backlog *backlog, int64_t seq, GError **error) {
+static bool add_to_page(struct backlog *backlog, const struct job *job, GError **error) {
+    job_pack(g_string_truncate(backlog->packed, 0), job, backlog->common_body);
+    const int64_t seq = job->seq;
     struct page *page = &backlog->filling;
     GString *bytes = backlog->filling_bytes;
     const bool fits = seq - page->first_seq < PAGE_SEQS &&
@@ -151,14 +152,14 @@ bool backlog_add(struct backlog *backlog, struct job *job, GError **error) {
     if (job->body && !backlog->common_body) {
         backlog->common_body = g_bytes_ref(job->body);
     }
-    job_pack(g_string_truncate(backlog->packed, 0), job, backlog->common_body);
-    const size_t size = backlog->packed->len;
+
     const bool has_room =
         g_hash_table_size(backlog->kept) < KEPT_JOBS_MAX && backlog->kept_bytes < KEPT_BYTES_MAX;
-    if (!has_room && add_to_page(backlog, job->seq, error)) {
+    if (!has_room && add_to_page(backlog, job, error)) {
         job_free(job);
         return true;
     }
+    const size_t size = job_pack_weight(job, backlog->common_body);
     g_hash_table_insert(backlog->kept, job, GSIZE_TO_POINTER(size));
     backlog->kept_bytes += size;
     return has_room;

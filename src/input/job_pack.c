@@ -89,6 +89,21 @@ void job_pack(GString *out, const struct job *job, const GBytes *common_body) {
     memcpy(out->str + start, &present, sizeof present);
 }
 
+size_t job_pack_weight(const struct job *job, const GBytes *common_body) {
+    size_t weight = job->body && job->body != common_body ? g_bytes_get_size(job->body) : 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
+        const void *value = (const char *)job + fields[i].offset;
+        if (fields[i].shape == STRING && *(char *const *)value) {
+            weight += strlen(*(char *const *)value);
+        } else if (fields[i].shape == STRINGS) {
+            for (char *const *string = *(char **const *)value; string && *string; string++) {
+                weight += strlen(*string) + 1;
+            }
+        }
+    }
+    return weight;
+}
+
 static void take(const char **at, void *data, size_t size) {
     memcpy(data, *at, size);
     *at += size;

@@ -14,7 +14,7 @@ struct block {
 
 /** All the lanes of one key. */
 struct key_queue {
-    char *name;
+    char *name;          /**< Kept in the key's own allocation. */
     struct heap ready;   /**< Its lanes that have jobs and no block, best first. */
     struct heap blocked; /**< Its lanes with a block, soonest first. */
     struct block block;

@@ -108,7 +108,7 @@ static void free_key(void *data) {
     struct key_queue *key = data;
     heap_clear(&key->ready);
     heap_clear(&key->blocked);
-    g_free(key->name);
+
     g_free(key);
 }
 
@@ -170,8 +170,9 @@ struct lane *queue_lane(struct queue *queue, const char *key, const char *origin
     model.key = lane && strcmp(lane->key->name, key) == 0 ? lane->key
                                                           : g_hash_table_lookup(queue->keys, key);
     if (!model.key) {
-        model.key = g_new0(struct key_queue, 1);
-        model.key->name = g_strdup(key);
+        const size_t size = strlen(key) + 1;
+        model.key = g_malloc0(sizeof *model.key + size);
+        model.key->name = memcpy(model.key + 1, key, size);
         g_hash_table_insert(queue->keys, model.key->name, model.key);
     }
     if (!lane || !is_same_lane(lane, &model)) {

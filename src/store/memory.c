@@ -40,7 +40,7 @@ static bool run(struct store *store, const struct batch *batch) {
     usec now = memory->clock() + memory->offset;
     if (g_hash_table_size(memory->ledgers) >= memory->sweep_at) {
         g_hash_table_foreach_remove(memory->ledgers, is_idle, &now);
-        memory->sweep_at = FIRST_SWEEP + 2 * g_hash_table_size(memory->ledgers);
+        memory->sweep_at = FIRST_SWEEP + g_hash_table_size(memory->ledgers) * 5 / 4;
     }
     for (guint i = 0; i < batch->reports->len; i++) {
         struct report *report = batch->reports->pdata[i];

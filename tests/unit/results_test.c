@@ -17,6 +17,7 @@
 struct run {
     struct rig rig;
     struct results *results;
+    enum job_kind kind;
     int changes;
     int errors;
 };
@@ -28,7 +29,7 @@ static void on_change(const GError *error, void *data) {
 }
 
 static void start(struct run *run, enum rig_reader reader, struct results_options options) {
-    *run = (struct run){0};
+    *run = (struct run){.kind = JOB_SHELL};
     rig_start(&run->rig, reader, LOG_LEVEL_NOTICE);
     run->results = results_new(run->rig.streams, run->rig.log, &options, on_change, run, NULL);
 }
@@ -62,7 +63,7 @@ static void append_output(GString *out, int64_t seq, size_t size) {
 static bool add(struct run *run, int64_t seq, size_t size, GError **error) {
     g_autoptr(GString) output = g_string_new(NULL);
     append_output(output, seq, size);
-    const struct job job = {.seq = seq, .kind = JOB_SHELL, .cmd = (char[]){"tool"}};
+    const struct job job = {.seq = seq, .kind = run->kind, .cmd = (char[]){"tool"}};
     struct outcome outcome = {.exited = true};
     g_assert_true(capture_append(&outcome.out, output->str, output->len, NULL));
     const bool ok =
@@ -135,6 +136,7 @@ static void test_whole_once_and_in_order(void) {
 static void test_written_without_being_asked(void) {
     struct run run;
     start(&run, RIG_PIPE, (struct results_options){0});
+    run.kind = JOB_URL; /* Only replies are written in batches. */
     for (int seq = 1; seq <= 100; seq++) {
         g_assert_true(add(&run, seq, 10, NULL));
     }
