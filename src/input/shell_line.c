@@ -170,7 +170,8 @@ static struct scan scan_line(const char *at) {
         } else if (strchr(OPERATORS, *at) && !starts_bracketed_word(at)) {
             at = scan_operator(&scan, at);
         } else {
-            scan.last_word = at;
+            /* A last backslash is no word to resume at: the next line may turn ( into ((. */
+            scan.last_word = g_str_equal(at, "\\") ? scan.last_word : at;
             const char *end = skip_word(at);
             if (!end) {
                 scan.open = true;
