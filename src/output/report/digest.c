@@ -61,7 +61,7 @@ static void advance(struct digest *digest, int64_t time) {
             struct window *window = &digest->windows[i];
             window_advance(window, at);
             if (!window->is_per_key) {
-                note(digest, SERIES_WINDOW + i, window->total);
+                note(digest, (enum series)(SERIES_WINDOW + i), window->total);
             }
         }
     }
@@ -74,7 +74,8 @@ static void note_start(struct digest *digest, const json_t *event) {
         struct window *window = &digest->windows[i];
         const double cost = window->limit > 0 && has(event, "cost") ? number_of(event, "cost") : 1;
         if (!window->is_per_key || !g_hash_table_contains(digest->keys_apart, key)) {
-            note(digest, SERIES_WINDOW + i, window_add(window, digest->elapsed_ms, key, cost));
+            note(digest, (enum series)(SERIES_WINDOW + i),
+                 window_add(window, digest->elapsed_ms, key, cost));
         }
     }
 }

@@ -93,7 +93,7 @@ static double highest_of(const struct digest *digest, enum series series) {
 
 static void write_window(GString *out, const struct digest *digest, size_t index) {
     const struct window *window = &digest->windows[index];
-    const enum series series = SERIES_WINDOW + index;
+    const enum series series = (enum series)(SERIES_WINDOW + index);
     const double highest = highest_of(digest, series);
     const struct duration_text period = duration_format((usec)(window->period_ms * USEC_MS));
     g_string_append_printf(
