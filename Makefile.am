@@ -1,5 +1,6 @@
 AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -iquote $(srcdir)/src $(DEPS_CFLAGS)
 AM_CFLAGS = -std=c11 $(WARN_CFLAGS) $(MODE_CFLAGS)
+ARFLAGS = cr
 AM_LDFLAGS = $(MODE_LDFLAGS)
 LDADD = libratelim.a $(HIREDIS_SSL_LIBS) $(DEPS_LIBS)
 
@@ -16,7 +17,10 @@ unit_tests =
 cli_tests =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = README.md dev docs
+EXTRA_DIST = README.md dev docs $(debian_files)
+
+debian_files = debian/changelog debian/control debian/copyright debian/docs debian/examples \
+	debian/links debian/rules debian/source
 
 # Each folder lists its own sources and unit tests.
 include src/base/files.am
@@ -43,3 +47,11 @@ include tests/sim/files.am
 include tests/fuzz/files.am
 include tests/files.am
 include bench/files.am
+
+cli_tests += tests/cli/examples.bats
+EXTRA_DIST += tests/cli/examples
+
+# A short check of a finished build, for packagers. It needs only bats, curl, jq and redis-server.
+.PHONY: check-examples
+check-examples: all $(test_servers)
+	BUILD_DIR='$(abs_builddir)' bats --print-output-on-failure $(srcdir)/tests/cli/examples.bats
