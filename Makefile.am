@@ -17,7 +17,7 @@ unit_tests =
 cli_tests =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = README.md dev docs $(debian_files)
+EXTRA_DIST = .clang-format .clang-tidy README.md dev docs $(debian_files)
 
 debian_files = debian/changelog debian/control debian/copyright debian/docs debian/examples \
 	debian/links debian/rules debian/source
