@@ -101,7 +101,9 @@ static void read_config(struct parser *parser, const char *path) {
     parser->depth++;
     char *rest = contents;
     for (struct curl_config_line line; curl_config_next(&line, &rest);) {
-        g_autofree char *word = g_strconcat(*line.option == '-' ? "" : "--", line.option, NULL);
+        g_autofree char *dashed = g_strconcat(*line.option == '-' ? "" : "--", line.option, NULL);
+        /* The call keeps the word too, since a value may be part of it, as in -XPUT. */
+        const char *word = g_string_chunk_insert(strings, dashed);
         const char *value = line.value ? g_string_chunk_insert(strings, line.value) : NULL;
         if (!take_word(parser, word, value) && value && *value) {
             parser->call->has_unknown = true;
