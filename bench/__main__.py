@@ -1,22 +1,17 @@
 """Run the chosen benchmarks, print their rows and save them."""
 
 import argparse
-import json
-import os
-import platform
 import signal
 import sys
 import tempfile
 import time
 from collections import Counter
-from dataclasses import asdict
 from pathlib import Path
 
 from bench.harness.lab import BUILD, Lab
 from bench.harness.registry import Benchmark, load_benchmarks
 from bench.harness.rows import Row
-
-RESULTS = BUILD / "bench/results"
+from bench.report import page, results
 
 
 def parse_arguments(benchmarks: list[Benchmark]) -> argparse.Namespace:
@@ -29,6 +24,11 @@ def parse_arguments(benchmarks: list[Benchmark]) -> argparse.Namespace:
     parser.add_argument("names", nargs="*", metavar="NAME", help="a benchmark or an area")
     parser.add_argument("--list", action="store_true", help="show the areas and benchmarks")
     parser.add_argument(
+        "--publish",
+        action="store_true",
+        help="run nothing: write the saved rows into docs/performance.md and docs/quota.svg",
+    )
+    parser.add_argument(
         "--ratelim", type=Path, default=BUILD / "ratelim", metavar="PATH", help="another build"
     )
     arguments = parser.parse_args()
@@ -40,23 +40,13 @@ def parse_arguments(benchmarks: list[Benchmark]) -> argparse.Namespace:
 
 def measure(benchmark: Benchmark, program: Path) -> list[Row]:
     print(f"\n{benchmark.name}: {benchmark.title}", flush=True)
+    started = time.monotonic()
     with tempfile.TemporaryDirectory(prefix="ratelim-bench-") as folder:
         lab = Lab(Path(folder), program)
         with lab.trial("ratelim"):
             benchmark.body(lab)
+    print(f"  ({time.monotonic() - started:.0f} s)")
     return lab.rows
-
-
-def save(benchmark: Benchmark, rows: list[Row]) -> None:
-    result = {
-        "name": benchmark.name,
-        "title": benchmark.title,
-        "time": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
-        "machine": {"system": platform.platform(), "cores": len(os.sched_getaffinity(0))},
-        "rows": [asdict(row) for row in rows],
-    }
-    RESULTS.mkdir(parents=True, exist_ok=True)
-    (RESULTS / f"{benchmark.name}.json").write_text(json.dumps(result, indent=1) + "\n")
 
 
 def main() -> int:
@@ -68,6 +58,9 @@ def main() -> int:
         for each in chosen:
             print(f"{each.area:<10} {each.name:<18} {each.title}")
         return 0
+    if arguments.publish:
+        page.publish(benchmarks)
+        return 0
 
     # Unwind as for Ctrl-C, so that the servers are stopped.
     for stop in (signal.SIGTERM, signal.SIGHUP):
@@ -76,7 +69,7 @@ def main() -> int:
     verdicts: Counter[str | None] = Counter()
     for each in chosen:
         rows = measure(each, arguments.ratelim.resolve())
-        save(each, rows)
+        results.save(each, rows)
         verdicts.update(row.verdict for row in rows)
     met, missed, failed = verdicts["met"], verdicts["MISSED"], verdicts["FAILED"]
     print(f"\n{met} met, {missed} missed, {failed} failed, in {time.monotonic() - started:.0f} s")

@@ -7,7 +7,7 @@ from bench.harness.clients import bottleneck, curl, parallel_curl, ratelim
 from bench.harness.lab import Entrants, Lab
 from bench.harness.process import Client, require
 from bench.harness.registry import benchmark
-from bench.harness.rows import at_most
+from bench.harness.rows import at_least, at_most
 from bench.harness.servers import Nginx, Referee, numbered, slow_link
 from bench.harness.window import judge_peer, judge_ratelim
 
@@ -38,30 +38,47 @@ RESERVOIR = Pacer(
 )
 
 
-def strict_server(lab: Lab, rate: int) -> Referee:
-    return Referee(lab, "--limit", rate, "--delay", 200)
+def strict_server(lab: Lab, rate: int, reply_ms: int = 200) -> Referee:
+    return Referee(lab, "--limit", rate, "--delay", reply_ms)
 
 
-def run_peer(lab: Lab, peer: Pacer, referee: Referee, url: str, rate: int) -> None:
+def run_peer(lab: Lab, peer: Pacer, referee: Referee, url: str, rate: int) -> float:
     jobs = PEER_SECONDS * min(rate, peer.top_speed)
     peer.start(lab, numbered(url, jobs), rate).wait().printed(jobs)
-    judge_peer(lab, referee, rate, jobs)
+    return judge_peer(lab, referee, rate, jobs)
+
+
+def run_ratelim(lab: Lab, referee: Referee, rate: int, in_flight: int, least_used: int) -> float:
+    jobs = WINDOWS * rate
+    urls = lab.write(numbered(referee.url, jobs))
+    ratelim(lab, "--rate", f"{rate}/s", "--jobs", in_flight, urls).wait().printed(jobs)
+    return judge_ratelim(lab, referee, rate, jobs, least_used)
 
 
 @benchmark
 def window(lab: Lab) -> None:
     """URLs at 10, 100 and 1000/s, with 200 ms replies"""
+    peers = (CURL, PARALLEL, MIN_TIME, RESERVOIR)
     for rate in (10, 100, 1000):
-        with lab.trial(f"{rate}/s, ratelim"):
-            referee = strict_server(lab, rate)
-            jobs = WINDOWS * rate
-            urls = lab.write(numbered(referee.url, jobs))
-            ratelim(lab, "--rate", f"{rate}/s", "--jobs", rate, urls).wait().printed(jobs)
-            judge_ratelim(lab, referee, rate, jobs, least_used=97)
-        for peer in (CURL, PARALLEL, MIN_TIME, RESERVOIR):
+        used: list[float] = []
+        for peer in peers:
             with lab.trial(f"{rate}/s, {peer.name}"):
                 referee = strict_server(lab, rate)
-                run_peer(lab, peer, referee, referee.url, rate)
+                used.append(run_peer(lab, peer, referee, referee.url, rate))
+        with lab.trial(f"{rate}/s, ratelim"):
+            ours = run_ratelim(lab, strict_server(lab, rate), rate, rate, least_used=97)
+            if rate == 1000:
+                require(len(used) == len(peers), "the best peer is not known")
+                lab.row("used / best peer", ours / max(used), "x", at_least(2.5))
+
+
+@benchmark
+def fast_window(lab: Lab) -> None:
+    """URLs at 10,000/s"""
+    rate = 10_000
+    for reply_ms, in_flight in ((20, 500), (200, 2500)):
+        with lab.trial(f"{reply_ms} ms replies, -j {in_flight}"):
+            run_ratelim(lab, strict_server(lab, rate, reply_ms), rate, in_flight, least_used=95)
 
 
 def distant_server(lab: Lab, rate: int) -> tuple[Referee, Nginx, str]:

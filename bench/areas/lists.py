@@ -41,16 +41,19 @@ def million_urls(lab: Lab) -> None:
     options = (*UNBINDING, "--jobs", 50)
     urls = nginx.static_urls(MILLION)
     plain = ratelim(lab, *options, lab.write(urls)).wait().printed(MILLION)
-    lab.row("peak memory", plain.peak_mb, "MB", under(25))
+    lab.row("peak memory", plain.peak_mb, "MB", at_most(20))
     lab.row("time", plain.seconds, "s")
     with lab.trial("ratelim, CSV"):
         rows = (f'{number},"Doe, Jo",jo{number}@example.com' for number in range(MILLION))
         table = lab.write(["number,name,email", *rows], "people.csv")
         run = ratelim(lab, *options, "--url", f"{nginx.url}/static/{{number}}", table).wait()
         run.printed(MILLION)
+        lab.row("peak memory", run.peak_mb, "MB")
+        lab.row("time", run.seconds, "s")
         lab.row("time / plain list", run.seconds / plain.seconds, "x", at_most(1.3))
-    with lab.trial("curl --parallel"):
-        run = curl(lab, urls, "--fail", "-Z", "--parallel-max", 50).wait().printed(MILLION)
+    with lab.trial("curl --parallel, a fifth of the list"):
+        fifth = urls[: MILLION // 5]
+        run = curl(lab, fifth, "--fail", "-Z", "--parallel-max", 50).wait().printed(len(fifth))
         lab.row("peak memory", run.peak_mb, "MB")
         lab.row("time", run.seconds, "s")
 
@@ -72,8 +75,8 @@ def run_tenants(lab: Lab, nginx: Nginx, jobs: int) -> Run:
 def million_keyed(lab: Lab) -> None:
     """A million jobs over 100,000 keys, with priorities"""
     nginx = Nginx(lab)
-    tenth = run_tenants(lab, nginx, MILLION // 10)
-    whole = run_tenants(lab, nginx, MILLION)
+    before, whole, after = (run_tenants(lab, nginx, MILLION // part) for part in (10, 1, 10))
+    tenth_s = (before.seconds + after.seconds) / 2
     lab.row("time", whole.seconds, "s")
     lab.row("peak memory", whole.peak_mb, "MB", under(100))
-    lab.row("time a job / tenth the size", whole.seconds / tenth.seconds / 10, "x", at_most(1.5))
+    lab.row("time a job / tenth the size", whole.seconds / tenth_s / 10, "x", at_most(1.3))

@@ -82,7 +82,7 @@ def journal_cost(lab: Lab) -> None:
     options = (*UNBINDING, "-o", "all", lab.write(Nginx(lab).static_urls(count)))
 
     def check(run: Run) -> None:
-        lines = (run.stdout.parent / "all").read_bytes().count(b"\n")
+        lines = (run.folder / "all").read_bytes().count(b"\n")
         require(lines == count, f"the file has {lines} lines, not {count}")
 
     entrants = {
@@ -92,8 +92,7 @@ def journal_cost(lab: Lab) -> None:
     lab.compare(lab.race(entrants, check, rounds=3), "--journal", "no journal", at_most(1.5))
 
 
-def resume_finished(lab: Lab, nginx: Nginx, count: int) -> Run:
-    journal = lab.new_folder() / "journal"
+def resume_finished(lab: Lab, nginx: Nginx, journal: Path, count: int) -> Run:
     options = (*UNBINDING, "--journal", journal, lab.write(nginx.static_urls(count)))
     ratelim(lab, "-o", "all", *options).wait()
     run = ratelim(lab, *options).wait().printed(0)
@@ -112,8 +111,9 @@ def finished_joblog(lab: Lab, urls: list[str]) -> Path:
 def resume_million(lab: Lab) -> None:
     """Resuming a finished list of a million URLs; GNU parallel skips a tenth as many"""
     nginx = Nginx(lab)
-    half = resume_finished(lab, nginx, MILLION // 2)
-    whole = resume_finished(lab, nginx, MILLION)
+    journal = lab.new_folder() / "journal"
+    half = resume_finished(lab, nginx, journal, MILLION // 2)
+    whole = resume_finished(lab, nginx, journal, MILLION)
     lab.row("time", whole.seconds, "s")
     lab.row("peak memory", whole.peak_mb, "MB")
     lab.row("memory / half the size", whole.peak_mb / half.peak_mb, "x", at_most(1.1))
@@ -135,15 +135,14 @@ def save_files(lab: Lab) -> None:
         return lab.start("aria2c", "--quiet", "-j", 50, "--dir", "got", "--input-file", listed)
 
     def check(run: Run) -> None:
-        files = [file.read_text() for file in (run.stdout.parent / "got").iterdir()]
+        files = [file.read_text() for file in (run.folder / "got").iterdir()]
         require(files == ["ok\n"] * len(urls), f"{run.name} did not save every file")
 
     folder = ("--remote-name-all", "--create-dirs", "--output-dir", "got")
     entrants = {
         "ratelim": lambda: ratelim(lab, *UNBINDING, "-j", 50, "--save", "got/{name}", listed),
-        "aria2c": aria2,
         "curl --parallel": lambda: curl(lab, urls, "--fail", "-Z", "--parallel-max", 50, *folder),
     }
-    seconds = lab.race(entrants, check, rounds=3)
+    seconds = lab.race(entrants, check) | lab.race({"aria2c": aria2}, check, rounds=1)
     for peer in ("aria2c", "curl --parallel"):
         lab.compare(seconds, "ratelim", peer, under(1))

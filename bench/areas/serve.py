@@ -13,8 +13,8 @@ from bench.harness.servers import free_port
 PEERS = ROOT / "bench/peers"
 UNBINDING_QUOTA = 1_000_000_000
 CONNECTIONS = 50
-SECONDS = 2
-ROUNDS = 3
+SECONDS = 1
+ROUNDS = 5
 
 
 @dataclass(frozen=True)

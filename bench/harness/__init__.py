@@ -8,6 +8,8 @@
     redis      Redis, alone or under a Sentinel
     clients    how to run ratelim and its peers
     window     the rows for a run against a strict window
+    inputs     untidy lists and tables of any length
+    scaling    one feature at three sizes
 
 A benchmark is one function in a module of bench/areas:
 

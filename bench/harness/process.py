@@ -75,6 +75,11 @@ class Run:
     stdout: Path
     stderr: Path
 
+    @property
+    def folder(self) -> Path:
+        """Where it ran."""
+        return self.stdout.parent
+
     def lines(self) -> list[str]:
         return self.stdout.read_text().splitlines()
 

@@ -97,11 +97,13 @@ class Nginx:
 
     LIMITED_RATE = 50
 
-    def __init__(self, lab: Lab, upstream: Referee | None = None) -> None:
+    def __init__(self, lab: Lab, upstream: Referee | None = None, more: str = "") -> None:
+        """`more` is configuration for further servers."""
         upstream = upstream or Referee(lab)
         port, self.tls_port = free_port(), free_port()
         script = ROOT / "tests/server/run-nginx"
-        self._folder = lab.serve(script, ".", port, self.tls_port, upstream.port).folder
+        self._folder = lab.write([more], "more.server").parent
+        lab.serve(script, self._folder, port, self.tls_port, upstream.port)
         wait_until("nginx", (self._folder / "nginx.pid").exists)
         self.url = f"http://127.0.0.1:{port}"
         self.certificate = self._folder / "cert.pem"
@@ -115,3 +117,38 @@ class Nginx:
         times = [1000 * float(seconds) for seconds, _ in log]
         refused = sum(status != "200" for _, status in log)
         return Tally(len(log), refused, min(times, default=0), max(times, default=0))
+
+
+class Site:
+    """An nginx whose replies show which job asked, over each protocol.
+
+    /n/N...    the number N
+    /pages/N   the same, and a link to another page, without end
+    /cursor    JSON with a new cursor at "next"
+    /files/    the files of `folder`
+    """
+
+    def __init__(self, lab: Lab) -> None:
+        plain, tls, http2 = free_port(), free_port(), free_port()
+        self.folder = lab.new_folder()
+        server = f"""server {{
+            listen 127.0.0.1:{plain} backlog=4096;
+            listen 127.0.0.1:{tls} ssl;
+            listen 127.0.0.1:{http2} ssl http2;
+            ssl_certificate cert.pem;
+            ssl_certificate_key key.pem;
+            location ~ ^/n/([0-9]+) {{ return 200 "$1\\n"; }}
+            location ~ ^/pages/([0-9]+) {{
+                add_header Link '</pages/$1?after=$request_id>; rel="next"';
+                return 200 "$1\\n";
+            }}
+            location /cursor {{
+                default_type application/json;
+                return 200 '{{"asked":"$arg_after","next":"$request_id"}}\\n';
+            }}
+            location /files/ {{ alias {self.folder}/; sendfile on; }}
+        }}"""
+        self.certificate = Nginx(lab, more=server).certificate
+        self.url = f"http://127.0.0.1:{plain}"
+        self.tls_url = f"https://127.0.0.1:{tls}"
+        self.http2_url = f"https://127.0.0.1:{http2}"
