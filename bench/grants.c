@@ -52,7 +52,7 @@ int main(int argc, char **argv) {
     int64_t granted = 0;
     gate_set_client(gate, &(struct gate_client){.answered = on_answered, .data = &granted});
 
-    g_autofree struct ticket *tickets = g_new(struct ticket, batch);
+    struct ticket *tickets = g_new(struct ticket, batch);
     const usec began_at = usec_now();
     const usec ends_at = began_at + (usec)(strtod(argv[3], NULL) * USEC_SECOND);
     while (usec_now() < ends_at) {
@@ -68,6 +68,7 @@ int main(int argc, char **argv) {
     }
     printf("%.0f\n", (double)granted * USEC_SECOND / (double)(usec_now() - began_at));
     gate_free(gate);
+    g_free(tickets);
     event_base_free(base);
     return 0;
 }

@@ -23,5 +23,5 @@ CURL *multi_new_easy(struct multi *multi);
 void multi_add(struct multi *multi, CURL *easy);
 void multi_remove(struct multi *multi, CURL *easy);
 
-/** The CURLOPT_PRIVATE of a transfer that has ended, with its result; NULL if there is none. */
+/** In `after_turn`: the CURLOPT_PRIVATE of a transfer that has ended, with its result; or NULL. */
 void *multi_next_ended(struct multi *multi, CURLcode *result);

@@ -262,7 +262,8 @@ void queue_give_back(struct queue *queue, const struct pick *pick) {
 void queue_again(struct queue *queue, const struct pick *pick, struct lane *lane, bool last) {
     struct entry entry = pick->entry;
     if (last) {
-        entry.behind = (uint32_t)MIN(++queue->last_seq - entry.seq, UINT32_MAX);
+        queue->last_seq++;
+        entry.behind = (uint32_t)MIN(queue->last_seq - entry.seq, UINT32_MAX);
     }
     pick->lane->out--;
     add_entry(queue, lane, &entry);

@@ -101,3 +101,9 @@ setup_test() {
     URL=https://127.0.0.1:$PORT urls 60 | exits 0 ratelim -r 20/s --cacert nginx/cert.pem
     referee '.requests == 60 and .fullest <= 20'
 }
+
+@test "hundreds of requests are in flight at once, and each gets its own reply" {
+    urls 600 '?delay=500' | exits 0 ratelim -r 10000/s -j 300 -k
+    seq -f /%g 600 | diff - out
+    referee '.in_flight > 128 and .in_flight <= 300'
+}

@@ -91,7 +91,7 @@ segment_id task_segment(const struct job *job, const struct hop *hop);
 struct lane *task_lane(struct dispatcher *dispatcher, const struct job *job, const struct hop *hop);
 
 /** For the table of tasks, which owns them. */
-void task_free(void *task);
+void task_free(void *data);
 
 void task_tell(const struct dispatcher *dispatcher, struct happening happening);
 
