@@ -2,6 +2,7 @@
 
 #include "app/exit_status.h"
 #include "app/leftovers.h"
+#include "app/lobby.h"
 #include "app/watch/watch.h"
 
 #include <inttypes.h>
@@ -50,12 +51,14 @@ bool delivery_open(struct delivery *delivery, struct event_base *base, results_c
     if (!delivery->results) {
         return false;
     }
+    delivery->lobby = lobby_new(delivery->feed, &delivery->resume);
     delivery->courses = courses_new(base, engine, &delivery->resume, delivery->results);
     return check_apart("--failed", failed, options->output.file, error);
 }
 
 void delivery_close(struct delivery *delivery) {
     g_clear_pointer(&delivery->courses, courses_free);
+    g_clear_pointer(&delivery->lobby, lobby_free);
     g_clear_pointer(&delivery->results, results_free);
     g_clear_pointer(&delivery->leftovers, leftovers_free);
     resume_close(&delivery->resume);
@@ -98,21 +101,40 @@ static bool restate(struct delivery *delivery, const struct job *job, const stru
     return ok;
 }
 
+/* There may be no job, and no error. */
+static void dispatch(struct engine *engine, struct job *job, GError **error) {
+    if (*error) {
+        engine_fail(engine, *error);
+        g_clear_error(error);
+    }
+    if (job) {
+        dispatcher_add(engine->dispatcher, job);
+    }
+}
+
+void delivery_release(struct delivery *delivery) {
+    struct engine *engine = delivery->engine;
+    g_autoptr(GError) error = NULL;
+    struct job *job = NULL;
+    while ((job = lobby_leave(delivery->lobby, engine->stopped, &error)) || error) {
+        dispatch(engine, job, &error);
+    }
+}
+
 void delivery_admit(struct delivery *delivery, struct job *job) {
     struct engine *engine = delivery->engine;
     g_autoptr(GError) error = NULL;
     struct review review;
     stats_count_read(engine->stats);
-    if (!resume_review(&delivery->resume, job, &review, &error) ||
-        !feed_claim_file(delivery->feed, job, &error) ||
+    if (!resume_review(&delivery->resume, job, delivery->feed->started, &review, &error) ||
+        (review.plan != PLAN_RUN && !feed_claim_file(delivery->feed, job, &error)) ||
         (delivery->resume.journal && !results_replay(delivery->results, job, &error))) {
-        /* It is not_run, like every other job that the stop finds queued. */
         engine_fail(engine, error);
-        dispatcher_add(engine->dispatcher, job);
-        return;
+        g_clear_error(&error);
+        review.plan = PLAN_RUN; /* To be not_run, with the rest of the queue. */
     }
     if (review.plan == PLAN_RUN) {
-        dispatcher_add(engine->dispatcher, job);
+        dispatch(engine, lobby_enter(delivery->lobby, job, &error), &error);
         return;
     }
     stats_count_skipped(engine->stats, review.plan == PLAN_SKIP);
@@ -161,7 +183,7 @@ static bool leave_over_rest(struct delivery *delivery, GError **error) {
         }
         struct job *job = feed_next(feed, error);
         struct review review;
-        if (job && resume_review(&delivery->resume, job, &review, error) &&
+        if (job && resume_review(&delivery->resume, job, true, &review, error) &&
             review.plan != PLAN_SKIP) {
             leave_over(delivery, job);
         }

@@ -9,6 +9,7 @@ struct delivery {
     struct engine *engine;
     struct feed *feed;
     struct resume resume;
+    struct lobby *lobby;
     struct results *results;
     struct courses *courses;
     struct leftovers *leftovers; /**< NULL without --failed. */
@@ -33,6 +34,9 @@ void delivery_close(struct delivery *delivery);
 
 /** Takes a job that was just read, and dispatches it unless the journal has settled it. */
 void delivery_admit(struct delivery *delivery, struct job *job);
+
+/** Dispatch the jobs that waited for more of the list to be read, if their wait is over. */
+void delivery_release(struct delivery *delivery);
 
 void delivery_add(struct delivery *delivery, const struct result *result);
 

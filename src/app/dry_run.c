@@ -4,7 +4,7 @@
 #include "app/declared.h"
 #include "app/dispatch/dispatcher.h"
 #include "app/feed.h"
-#include "app/resume.h"
+#include "app/lobby.h"
 #include "base/duration.h"
 #include "limit/forecast.h"
 #include "output/results.h"
@@ -20,6 +20,7 @@ struct rehearsal {
     int64_t valid;
     int64_t invalid;
     struct resume resume;
+    struct lobby *lobby;
     int64_t settled; /* By the journal. */
 };
 
@@ -76,19 +77,29 @@ static void on_readable(void *data G_GNUC_UNUSED) {
 static void on_results_changed(const GError *error G_GNUC_UNUSED, void *data G_GNUC_UNUSED) {
 }
 
-static bool preview_job(struct rehearsal *rehearsal, struct feed *feed, struct results *results,
-                        struct job *job, GError **error) {
+/* Takes the job. Returns it if it is to run, and need not wait in the lobby. */
+static struct job *admit(struct rehearsal *rehearsal, struct feed *feed, struct job *job,
+                         GError **error) {
     struct review review;
-    if (!resume_review(&rehearsal->resume, job, &review, error) ||
-        !feed_claim_file(feed, job, error)) {
-        return false;
-    }
-    if (review.plan != PLAN_RUN) {
+    if (resume_review(&rehearsal->resume, job, false, &review, error)) {
+        if (review.plan == PLAN_RUN) {
+            return lobby_enter(rehearsal->lobby, job, error);
+        }
         rehearsal->settled++;
-        return true;
+        feed_claim_file(feed, job, error);
     }
-    count_job(rehearsal, job);
-    return results_preview(results, job, error);
+    job_free(job);
+    return NULL;
+}
+
+/* Takes the job, if there is one. */
+static void preview(struct rehearsal *rehearsal, struct results *results, struct job *job,
+                    GError **error) {
+    if (job && !*error) {
+        count_job(rehearsal, job);
+        results_preview(results, job, error);
+    }
+    job_free(job);
 }
 
 /* It is only read: none is created, and nothing is committed. */
@@ -102,19 +113,20 @@ static bool consult_journal(struct rehearsal *rehearsal, const struct options *o
 
 static bool preview_jobs(struct rehearsal *rehearsal, struct event_base *base, struct feed *feed,
                          struct results *results, GError **error) {
-    while (!feed->ended) {
+    rehearsal->lobby = lobby_new(feed, &rehearsal->resume);
+    while (!feed->ended && !*error) {
         struct job *job = results_backed_up(results) ? NULL : feed_next(feed, error);
         if (job) {
-            preview_job(rehearsal, feed, results, job, error);
-            job_free(job);
+            preview(rehearsal, results, admit(rehearsal, feed, job, error), error);
         } else if (!feed->ended) {
             event_base_loop(base, EVLOOP_ONCE);
         }
-        if (*error) {
-            return false;
+        while (!*error && (job = lobby_leave(rehearsal->lobby, false, error))) {
+            preview(rehearsal, results, job, error);
         }
     }
-    return true;
+    g_clear_pointer(&rehearsal->lobby, lobby_free);
+    return !*error;
 }
 
 int dry_run(struct event_base *base, const struct options *options, GError **error) {

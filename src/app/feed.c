@@ -138,9 +138,9 @@ bool feed_claim_file(struct feed *feed, struct job *job, GError **error) {
     struct stat file;
     const int64_t claims = tally_add(feed->paths, identity_of_text(job->save), error);
     if (claims > 1) {
-        job_reject(
-            job, "--save: %s is the file of an earlier job; make the names differ, as with {hash}",
-            job->save);
+        job_reject(job,
+                   "--save: %s is the file of another job; make the names differ, as with {hash}",
+                   job->save);
     } else if (stat(job->save, &file) == 0 &&
                (!S_ISREG(file.st_mode) || input_reads_file(feed->input, &file))) {
         job_reject(job, "--save: %s is %s, so it is not replaced", job->save,

@@ -25,5 +25,5 @@ void feed_close(struct feed *feed);
  */
 struct job *feed_next(struct feed *feed, GError **error);
 
-/** Reserve the job's --save file, or make it invalid if an earlier job has that. */
+/** Reserve the job's --save file, or make it invalid if another job has that. */
 bool feed_claim_file(struct feed *feed, struct job *job, GError **error);

@@ -6,6 +6,7 @@
 #include "output/journal/identity.h"
 #include "output/save.h"
 
+#include <inttypes.h>
 #include <sys/stat.h>
 
 bool resume_open(struct resume *resume, const struct options *options, const char *const *headers,
@@ -83,6 +84,7 @@ static bool has_draft(const struct job *job, int64_t size) {
 
 static void prepare(const struct resume *resume, struct job *job,
                     const struct journal_entry *entry) {
+    job->history.was_done = entry->state == JOURNAL_DONE;
     job->history.was_invalid = entry->state == JOURNAL_INVALID;
     if (job->kind != JOB_URL) {
         return;
@@ -98,7 +100,22 @@ static void prepare(const struct resume *resume, struct job *job,
     }
 }
 
-bool resume_review(struct resume *resume, struct job *job, struct review *out, GError **error) {
+/* Only their order would say which is which, and the list may be reordered. */
+static bool refuse_twin(const struct resume *resume, struct job *job,
+                        enum journal_likeness likeness, bool has_started, GError **error) {
+    static const char cause[] =
+        "--journal cannot tell this job from another that differs only in what looks like a "
+        "credential, which it does not store; give each an id, or end each URL with its own #label";
+    if (likeness == JOURNAL_TWIN && !has_started) {
+        return error_set(error, ERROR_USAGE, "%s:%" PRId64 ": %s", job->source, job->line, cause);
+    }
+    journal_add_twin(resume->journal, job);
+    job_reject(job, "%s", cause);
+    return true;
+}
+
+bool resume_review(struct resume *resume, struct job *job, bool has_started, struct review *out,
+                   GError **error) {
     *out = (struct review){.plan = PLAN_RUN};
     struct journal_entry entry;
     if (!resume->journal) {
@@ -108,7 +125,11 @@ bool resume_review(struct resume *resume, struct job *job, struct review *out, G
     if (!journal_find(resume->journal, job, &entry, error)) {
         return false;
     }
-    *out = review_entry(resume, job, &entry);
+    if (entry.likeness == JOURNAL_DISTINCT || job->kind == JOB_INVALID) {
+        *out = review_entry(resume, job, &entry);
+    } else if (!refuse_twin(resume, job, entry.likeness, has_started, error)) {
+        return false;
+    }
     if (out->plan != PLAN_SKIP) {
         prepare(resume, job, &entry);
     }

@@ -34,8 +34,12 @@ bool resume_open(struct resume *resume, const struct options *options, const cha
                  bool *held_elsewhere, GError **error);
 void resume_close(struct resume *resume);
 
-/** For each job, in input order. Fills in its history, its next page and its conditions. */
-bool resume_review(struct resume *resume, struct job *job, struct review *out, GError **error);
+/**
+ * For each job, in input order. Fills in its history, its next page and its conditions. One that
+ * differs from another only in credentials is ERROR_USAGE, or invalid if the run `has_started`.
+ */
+bool resume_review(struct resume *resume, struct job *job, bool has_started, struct review *out,
+                   GError **error);
 
 /** Whether doing the job twice is as good as once. Needs a journal. */
 bool resume_is_repeatable(const struct resume *resume, const struct job *job);

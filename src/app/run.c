@@ -83,6 +83,7 @@ static usec advance(void *data) {
     struct engine *engine = &run->engine;
     const bool backed_up = results_backed_up(run->delivery.results);
     const bool reading_on = !backed_up && read_jobs(run);
+    delivery_release(&run->delivery);
     const bool was_waiting_for_input = !reading_on && has_room_to_read(run);
     /* A file's priorities hold from its first job. */
     run->has_read_ahead |= !reading_on;
@@ -98,6 +99,8 @@ static usec advance(void *data) {
         !engine->stopped) {
         engine_stop(engine, "refused", EXIT_LATER);
     }
+    /* Again, since the run may have been stopped meanwhile. */
+    delivery_release(&run->delivery);
     if ((run->feed.ended || engine->stopped) && engine_wind_down(engine) &&
         delivery_flush(&run->delivery)) {
         event_base_loopbreak(run->base);

@@ -22,9 +22,11 @@ enum job_repeat {
 /** What a journal knows a job by, and how far earlier runs got with it. */
 struct job_history {
     uint8_t digest[JOB_DIGEST_SIZE];
+    uint64_t secrets;   /**< A hash of what the digest leaves out, or 0. No journal holds it. */
     int64_t occurrence; /**< Among the run's jobs with this digest, from 1. */
     int64_t pages;      /**< Fetched so far. */
     int64_t saved;      /**< Bytes of those pages in its unfinished --save file. */
+    bool was_done;
     bool was_invalid;
 };
 

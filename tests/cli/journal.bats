@@ -38,6 +38,30 @@ load helpers
     lacks hunter j*
 }
 
+@test "jobs that differ only in what looks like a credential are refused until told apart" {
+    start_server
+    printf '%s\n' a b >keys
+    exits 2 ratelim --journal j --url "$URL/?key={}" keys
+    says 'keys:2: .*cannot tell this job from another'
+    exits 2 ratelim --journal j --url "$URL/" -H 'X-Api-Key: {}' keys
+    exits 2 ratelim --journal j keys -- echo --token {}
+    exits 0 ratelim --journal j --url "$URL/?key={}#{}" keys
+    printf '%s\n' c b a a >keys
+    exits 0 ratelim --journal j -j 1 --url "$URL/?key={}#{}" keys
+    requests 'map(.target) | .[2:] == ["/?key=c", "/?key=a"]'
+}
+
+@test "such jobs are invalid when met late, and neither is ever skipped as the other" {
+    start_server
+    printf '%s\n' "$URL/?key=hunter"{2,3} >list
+    { head -n 1 list && urls 3 && tail -n 1 list; } >long
+    exits 1 ratelim --journal j --max-queue 1 --failed left long
+    stats '.jobs.ok == 4 and .jobs.invalid == 1'
+    exits 1 ratelim --journal j left
+    says 'left:1: .*cannot tell this job from another'
+    lacks hunter j*
+}
+
 @test "an id and a body tell jobs apart" {
     start_server
     post() {

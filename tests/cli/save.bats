@@ -44,6 +44,45 @@ load helpers
     request_count 1
 }
 
+@test "a job inserted ahead of a finished one does not get its file" {
+    start_server
+    echo "$URL/a/x" >list
+    exits 0 ratelim --journal j --save 'got/{name}' list
+    { echo "$URL/b/x" && urls 5000 && echo "$URL/a/x"; } >list
+    exits 1 ratelim --journal j --save 'got/{name}' --dry-run list
+    says 'list:1: .*\{hash\}'
+    says '5000 jobs to run and 1 invalid'
+    exits 1 ratelim --journal j --save 'got/{name}' --json -k list
+    says 'list:1: .*\{hash\}'
+    results 'map(.seq) == [range(1; 5002)] and .[5000].file == "got/5000"'
+    equal content "$(<got/x)" /a/x
+    printf '%s\n' "$URL/b/x" "$URL/a/x" >list
+    exits 1 ratelim --journal j --save 'got/{name}' --refresh 1ms list
+    stats '.jobs.ok == 1 and .jobs.invalid == 1'
+    equal content "$(<got/x)" /a/x
+}
+
+@test "a corrected URL replaces the file of the job that it corrects" {
+    start_server
+    echo x >ids
+    for version in v1 v2; do
+        exits 0 ratelim --journal j --url "$URL/$version/{}" --save 'got/{}' ids
+        equal content "$(<got/x)" "/$version/x"
+    done
+}
+
+@test "a job that waits to replace a file is not_run at a stop" {
+    start_server
+    exits 0 ratelim --journal j --save 'got/{name}' <<<"$URL/a/x"
+    mkfifo pipe
+    exec 7<>pipe
+    echo "$URL/b/x" >&7
+    exits 75 ratelim --journal j --save 'got/{name}' --run-for 500ms --failed left pipe
+    stats '.jobs.not_run == 1'
+    equal left "$(<left)" "$URL/b/x"
+    equal content "$(<got/x)" /a/x
+}
+
 @test "an input is not replaced, and a folder is not a file name" {
     echo list >list
     exits 1 ratelim --save {} list -- true

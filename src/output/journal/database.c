@@ -32,6 +32,7 @@ static const char schema[] =
     "INSERT INTO runs VALUES(0, 0);"
     "CREATE TABLE jobs(id INTEGER PRIMARY KEY, " ENTRY ", UNIQUE(digest, occurrence));"
     "CREATE TABLE recent(" ENTRY ", seq INT);"
+    "CREATE TABLE twins(digest BLOB PRIMARY KEY) WITHOUT ROWID;"
     "CREATE TABLE pages(digest BLOB, occurrence INT, hash INT,"
     " PRIMARY KEY(digest, occurrence, hash)) WITHOUT ROWID;"
     "CREATE TABLE slices(id INTEGER PRIMARY KEY, bytes BLOB);"
@@ -52,6 +53,8 @@ static const char *const queries[QUERY_COUNT] = {
     [QUERY_FIND] = "SELECT " FACTS ", id FROM jobs" OF_JOB,
     [QUERY_FIND_AT] = "SELECT " FACTS ", id FROM jobs NOT INDEXED" OF_JOB " AND id = ?3",
     [QUERY_RECORD] = "INSERT INTO recent VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    [QUERY_ADD_TWIN] = "INSERT OR IGNORE INTO twins VALUES(?1)",
+    [QUERY_FIND_TWIN] = "SELECT 1 FROM twins WHERE digest = ?1",
     [QUERY_ADD_PAGE] = "INSERT OR IGNORE INTO pages VALUES(?, ?, ?)",
     [QUERY_LIST_PAGES] = "SELECT hash FROM pages" OF_JOB,
     [QUERY_FORGET_PAGES] = "DELETE FROM pages" OF_JOB,
@@ -191,6 +194,7 @@ void database_open(struct journal *journal, bool *held_elsewhere) {
     journal->run = read_number(journal, "SELECT latest FROM runs");
     journal->last_end = read_number(journal, "SELECT last_end FROM runs");
     journal->known = read_number(journal, "SELECT max(id) FROM jobs");
+    journal->had_twins = read_number(journal, "SELECT EXISTS(SELECT * FROM twins)");
     journal->had_held = read_number(journal, "SELECT EXISTS(SELECT * FROM held)");
 }
 

@@ -11,6 +11,8 @@ enum query {
     QUERY_FIND,
     QUERY_FIND_AT,
     QUERY_RECORD,
+    QUERY_ADD_TWIN,
+    QUERY_FIND_TWIN,
     QUERY_ADD_PAGE,
     QUERY_LIST_PAGES,
     QUERY_FORGET_PAGES,
@@ -41,7 +43,10 @@ struct journal {
     int64_t known;    /**< Jobs of earlier runs. Their rows are numbered from 1. */
     uint8_t *met;     /**< A bit for each row: this run has read its job. */
     int64_t last_met;
-    struct tally *others; /**< The digests read that have no such bit to go by. */
+    struct tally *others;  /**< The digests read that have no such bit to go by. */
+    int64_t found;         /**< How many of the rows have been read. */
+    struct tally *secrets; /**< From a digest to the `secrets` of its first job. */
+    bool had_twins;
     bool had_held;
     int64_t last_orphan; /**< The latest held printout that was taken for no job. */
 

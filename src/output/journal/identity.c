@@ -1,5 +1,6 @@
 #include "output/journal/identity.h"
 
+#include "base/fnv.h"
 #include "base/redact.h"
 
 #include <string.h>
@@ -10,12 +11,13 @@ struct identity {
     const char *method;
     GStrv headers;
     GChecksum *checksum;
+    uint64_t secrets; /* Of the job in hand. */
 };
 
 struct identity *identity_new(const char *method, const char *const *headers) {
     struct identity *identity = g_new(struct identity, 1);
-    *identity =
-        (struct identity){method, g_strdupv((char **)headers), g_checksum_new(G_CHECKSUM_SHA256)};
+    *identity = (struct identity){method, g_strdupv((char **)headers),
+                                  g_checksum_new(G_CHECKSUM_SHA256), 0};
     return identity;
 }
 
@@ -33,55 +35,80 @@ static void add(GChecksum *checksum, char tag, const char *text) {
     }
 }
 
-static void add_redacted(GChecksum *checksum, char tag, const char *text,
-                         char *(*redact)(const char *)) {
-    g_autofree char *redacted = text ? redact(text) : NULL;
-    add(checksum, tag, redacted);
+static void leave_out(struct identity *identity, const char *text) {
+    const uint64_t chain[] = {identity->secrets, fnv_hash(text, strlen(text))};
+    identity->secrets = fnv_hash(chain, sizeof chain);
 }
 
-static void add_headers(GChecksum *checksum, char *const *lines) {
+static void add_in_place_of(struct identity *identity, char tag, const char *redacted,
+                            const char *text) {
+    add(identity->checksum, tag, redacted);
+    if (strcmp(redacted, text) != 0) {
+        leave_out(identity, text);
+    }
+}
+
+static void add_redacted(struct identity *identity, char tag, const char *text,
+                         char *(*redact)(const char *)) {
+    if (text) {
+        g_autofree char *redacted = redact(text);
+        add_in_place_of(identity, tag, redacted, text);
+    }
+}
+
+static void add_headers(struct identity *identity, char *const *lines) {
     for (; lines && *lines; lines++) {
         g_autofree char *name = g_strndup(*lines, strcspn(*lines, ":;"));
-        if (!redact_is_secret_name(name)) {
-            add_redacted(checksum, 'h', *lines, redact_text);
+        if (redact_is_secret_name(name)) {
+            leave_out(identity, *lines);
+        } else {
+            add_redacted(identity, 'h', *lines, redact_text);
         }
     }
 }
 
-static void add_body(GChecksum *checksum, GBytes *body) {
+static void add_body(struct identity *identity, GBytes *body) {
     gsize size = 0;
     const char *bytes = g_bytes_get_data(body, &size);
     for (size_t at = 0; at < size;) {
         g_autofree char *text = g_strndup(bytes + at, strnlen(bytes + at, size - at));
-        add_redacted(checksum, 'b', text, redact_text);
+        add_redacted(identity, 'b', text, redact_text);
         at += strlen(text) + 1;
     }
 }
 
-static void add_job(const struct identity *identity, const struct job *job) {
+static void add_job(struct identity *identity, const struct job *job) {
     GChecksum *checksum = identity->checksum;
     add(checksum, 'i', job->id);
-    add_redacted(checksum, 'u', job->url, redact_url);
-    add_redacted(checksum, 'c', job->cmd, redact_text);
+    add_redacted(identity, 'u', job->url, redact_url);
+    add_redacted(identity, 'c', job->cmd, redact_text);
     g_auto(GStrv) argv = job->argv ? redact_argv(job->argv) : NULL;
-    for (char **argument = argv; argument && *argument; argument++) {
-        add(checksum, 'a', *argument);
+    for (size_t i = 0; argv && argv[i]; i++) {
+        add_in_place_of(identity, 'a', argv[i], job->argv[i]);
     }
     if (!job->url) {
-        add_redacted(checksum, 'p', job->cmd || job->argv ? NULL : job->problem, redact_text);
+        add_redacted(identity, 'p', job->cmd || job->argv ? NULL : job->problem, redact_text);
         return;
     }
     add(checksum, 'm', job_method(job, identity->method));
-    add_headers(checksum, job->headers);
-    add_headers(checksum, identity->headers);
+    add_headers(identity, job->headers);
+    /* What all jobs share tells none apart. */
+    const uint64_t own_secrets = identity->secrets;
+    add_headers(identity, identity->headers);
+    identity->secrets = own_secrets;
+    for (char **line = job->credentials; line && *line; line++) {
+        leave_out(identity, *line);
+    }
     if (job->body) {
-        add_body(checksum, job->body);
+        add_body(identity, job->body);
     }
 }
 
 void identity_assign(struct identity *identity, struct job *job) {
     g_checksum_reset(identity->checksum);
+    identity->secrets = 0;
     add_job(identity, job);
+    job->history.secrets = identity->secrets;
     uint8_t digest[SHA256_SIZE];
     g_checksum_get_digest(identity->checksum, digest, &(gsize){sizeof digest});
     memcpy(job->history.digest, digest, JOB_DIGEST_SIZE);

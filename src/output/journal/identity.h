@@ -10,7 +10,9 @@ struct identity;
 struct identity *identity_new(const char *method, const char *const *headers);
 void identity_free(struct identity *identity);
 
-/** Set the digest in the job's `history`, from its id and its request or command less credentials.
+/**
+ * Set the digest in the job's `history`, from its id and its request or command less credentials,
+ * and `secrets` from those.
  */
 void identity_assign(struct identity *identity, struct job *job);
 

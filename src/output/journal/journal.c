@@ -12,6 +12,7 @@ struct journal *journal_open(const char *path, bool *held_elsewhere, GError **er
     database_open(journal, held_elsewhere);
     journal->met = g_malloc0((size_t)MAX(journal->known, 0) / 8 + 1);
     journal->others = tally_new();
+    journal->secrets = tally_new();
     if (!database_check(journal, error)) {
         g_clear_pointer(&journal, journal_close);
     }
@@ -22,6 +23,7 @@ void journal_close(struct journal *journal) {
     database_close(journal);
     g_free(journal->met);
     tally_free(journal->others);
+    tally_free(journal->secrets);
     g_clear_error(&journal->error);
     g_free(journal->output_name);
     g_free(journal->path);
@@ -54,16 +56,50 @@ static bool meet_row(struct journal *journal) {
     return *byte != before;
 }
 
+static int64_t short_digest(const struct job *job) {
+    int64_t hash = 0;
+    memcpy(&hash, job->history.digest, sizeof hash);
+    return hash;
+}
+
 static sqlite3_stmt *find_occurrence(struct journal *journal, struct job *job) {
     job->history.occurrence = 1;
     sqlite3_stmt *first = find_row(journal, job);
     if (journal->error || (first && meet_row(journal))) {
         return first;
     }
-    int64_t hash = 0;
-    memcpy(&hash, job->history.digest, sizeof hash);
-    job->history.occurrence = (first != NULL) + tally_add(journal->others, hash, &journal->error);
+    job->history.occurrence =
+        (first != NULL) + tally_add(journal->others, short_digest(job), &journal->error);
     return job->history.occurrence > 1 ? find_row(journal, job) : NULL;
+}
+
+static sqlite3_stmt *query_twin(struct journal *journal, enum query kind, const struct job *job) {
+    sqlite3_stmt *query = database_query(journal, kind, NULL);
+    sqlite3_bind_blob(query, 1, job->history.digest, JOB_DIGEST_SIZE, SQLITE_STATIC);
+    return query;
+}
+
+static enum journal_likeness find_likeness(struct journal *journal, const struct job *job) {
+    if (journal->had_twins && database_step(journal, query_twin(journal, QUERY_FIND_TWIN, job))) {
+        return JOURNAL_OLD_TWIN;
+    }
+    /* A first job with no credentials is not noted, so that most lists pay nothing for this. */
+    const int64_t own = (int64_t)job->history.secrets;
+    const bool is_first = job->history.occurrence == 1;
+    if (journal->error || (is_first && own == 0)) {
+        return JOURNAL_DISTINCT;
+    }
+    const int64_t first =
+        tally_keep_first(journal->secrets, short_digest(job), is_first ? own : 0, &journal->error);
+    return first == own ? JOURNAL_DISTINCT : JOURNAL_TWIN;
+}
+
+void journal_add_twin(struct journal *journal, const struct job *job) {
+    database_change(journal, query_twin(journal, QUERY_ADD_TWIN, job));
+}
+
+bool journal_expects_more(const struct journal *journal) {
+    return journal->found < journal->known;
 }
 
 bool journal_find(struct journal *journal, struct job *job, struct journal_entry *out,
@@ -71,6 +107,7 @@ bool journal_find(struct journal *journal, struct job *job, struct journal_entry
     *out = (struct journal_entry){0};
     sqlite3_stmt *query = find_occurrence(journal, job);
     if (query) {
+        journal->found++;
         *out = (struct journal_entry){
             .state = (enum journal_state)sqlite3_column_int(query, 0),
             .failure =
@@ -84,6 +121,7 @@ bool journal_find(struct journal *journal, struct job *job, struct journal_entry
             .is_of_killed_run = sqlite3_column_int64(query, 8) > journal->last_end,
         };
     }
+    out->likeness = find_likeness(journal, job);
     return database_check(journal, error);
 }
 

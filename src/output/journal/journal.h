@@ -27,6 +27,13 @@ enum journal_state {
     JOURNAL_DEAD_END = 7, /**< Its pages were written, but the last led nowhere. */
 };
 
+/** Twins have one digest but different credentials. */
+enum journal_likeness {
+    JOURNAL_DISTINCT,
+    JOURNAL_TWIN,     /**< Of a job read earlier in this run. */
+    JOURNAL_OLD_TWIN, /**< An earlier run met twins with its digest, and may have done either. */
+};
+
 struct journal_entry {
     enum journal_state state;
     enum failure_class failure;
@@ -35,8 +42,9 @@ struct journal_entry {
     int64_t pages;
     int64_t saved;
     const char *next_page;
-    const char *conditions; /**< Header lines, parted by newlines. */
-    bool is_of_killed_run;  /**< When read: no run has come to its end since. */
+    const char *conditions;         /**< Header lines, parted by newlines. */
+    bool is_of_killed_run;          /**< When read: no run has come to its end since. */
+    enum journal_likeness likeness; /**< When read. */
 };
 
 struct journal;
@@ -58,6 +66,12 @@ bool journal_find(struct journal *journal, struct job *job, struct journal_entry
                   GError **error);
 void journal_record(struct journal *journal, const struct job *job,
                     const struct journal_entry *entry);
+
+/** From the next run on, every job with this one's digest is a JOURNAL_OLD_TWIN. */
+void journal_add_twin(struct journal *journal, const struct job *job);
+
+/** Whether some job of an earlier run has yet to be found in this one. */
+bool journal_expects_more(const struct journal *journal);
 
 /** The hashes of the pages that a job has been led to, by which a loop shows. */
 void journal_add_page(struct journal *journal, const struct job *job, int64_t hash);

@@ -12,3 +12,6 @@ void tally_free(struct tally *tally);
 
 /** Count it, and return its count; or 0 with ERROR_WRITE. */
 int64_t tally_add(struct tally *tally, int64_t hash, GError **error);
+
+/** In place of counting: return the `value` that `hash` first came with. Fails likewise. */
+int64_t tally_keep_first(struct tally *tally, int64_t hash, int64_t value, GError **error);
