@@ -53,7 +53,10 @@ def main() -> int:
     benchmarks = load_benchmarks()
     arguments = parse_arguments(benchmarks)
     names = set(arguments.names)
-    chosen = [each for each in benchmarks if not names or names & {each.area, each.name}]
+    if names:
+        chosen = [each for each in benchmarks if names & {each.area, each.name}]
+    else:
+        chosen = [each for each in benchmarks if each.by_default or arguments.list]
     if arguments.list:
         for each in chosen:
             print(f"{each.area:<10} {each.name:<18} {each.title}")
