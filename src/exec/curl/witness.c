@@ -12,6 +12,7 @@ struct seen {
     bool arrival_told;
     bool answer_told;
     bool in_head;
+    bool was_carried_out; /* An earlier reply sent curl on to the result. */
     int coming_status;
     int status;
     struct outcome refusal; /* Its verdict is success unless a reply was one. */
@@ -79,7 +80,7 @@ void witness_free(struct witness *witness) {
 void witness_begin(struct witness *witness, const struct attempt *attempt) {
     outcome_clear(&witness->seen.refusal);
     witness->attempt = *attempt;
-    witness->seen = (struct seen){0};
+    witness->seen = (struct seen){.was_carried_out = attempt->hop && attempt->hop->as_get};
 }
 
 void witness_sent(struct witness *witness, bool is_warm) {
@@ -89,6 +90,11 @@ void witness_sent(struct witness *witness, bool is_warm) {
         seen->arrived = is_warm ? seen->sent : 0;
         engine_set_timer(witness->timer, witness->context->options.dating_cap);
     }
+}
+
+bool witness_was_carried_out(const struct witness *witness) {
+    const struct seen *seen = &witness->seen;
+    return seen->was_carried_out || (seen->status >= 301 && seen->status <= 303);
 }
 
 static void begin_reply(struct witness *witness, const char *line, size_t size) {
@@ -101,6 +107,7 @@ static void begin_reply(struct witness *witness, const char *line, size_t size) 
         date_arrival(witness);
         dating_note_reply(witness->context->dating, origin_of(witness), usec_now() - seen->sent);
     }
+    seen->was_carried_out = witness_was_carried_out(witness);
     seen->coming_status = (int)g_ascii_strtoll(text + strcspn(text, " "), NULL, 10);
     seen->in_head = true;
     limit_headers_reset(witness->headers);
@@ -142,17 +149,18 @@ bool witness_judge(struct witness *witness, const char *method, const char *body
         return false;
     }
     capture_append(&reply.out, body, size, NULL);
-    classify_reply(classifier, &reply, &witness->announcement,
-                   classify_is_repeatable(classifier, witness->attempt.job, method));
+    const bool is_repeatable = classify_is_repeatable(classifier, witness->attempt.job, method);
+    classify_reply(classifier, &reply, &witness->announcement, is_repeatable);
     capture_clear(&reply.out);
-    const bool repeats = reply.verdict == VERDICT_THROTTLED || reply.verdict == VERDICT_OVERLOADED;
-    if (repeats || reply.verdict == VERDICT_CUT_OFF) {
+    const bool refuses = reply.verdict == VERDICT_THROTTLED || reply.verdict == VERDICT_OVERLOADED;
+    if (refuses || reply.verdict == VERDICT_CUT_OFF) {
         outcome_clear(&witness->seen.refusal);
         witness->seen.refusal = reply;
     } else {
         outcome_clear(&reply);
     }
-    return repeats;
+    /* curl can only start again from its first request. */
+    return refuses && (is_repeatable || !witness->seen.was_carried_out);
 }
 
 static void report(struct witness *witness, struct ending *ending) {

@@ -23,6 +23,9 @@ void witness_headers(struct witness *witness, const char *text, size_t size);
 /** The status of the latest reply, or 0. */
 int witness_status(const struct witness *witness);
 
+/** Whether a redirect, such as the 303 after a POST, shows that the first request was acted on. */
+bool witness_was_carried_out(const struct witness *witness);
+
 /** Whether the latest reply, whose body starts so, asks for the request to be made again. */
 bool witness_judge(struct witness *witness, const char *method, const char *body, size_t size);
 
