@@ -47,6 +47,61 @@ is_empty() {
     stats '.attempts == 2'
 }
 
+@test "each redirect waits for the limit" {
+    local chain='status=302&header=Location:/b%3Fstatus=307%26header=Location:/c'
+    exits 0 script -r 3/300ms --slots 2 'for n in 1 2 3 4; do
+        curl -sSL -w "%{num_redirects}\n" "$URL/$n?'"$chain"'" >"$n" & done; wait; cat 1 2 3 4'
+    prints /c 2 /c 2 /c 2 /c 2
+    referee '.fullest <= 3 and .requests == 12' 300
+}
+
+@test "a redirect that the limit will not allow is not followed" {
+    exits 75 script -r 1/h --max-wait 1s 'curl -sL "$URL/a?status=302&header=Location:/b"'
+    says 'did not follow a redirect'
+    request_count 1
+    exits 47 script -r 1/h 'curl -sL --max-redirs 0 "$URL/a?status=302&header=Location:/b"'
+}
+
+@test "a signal ends a call that is held at a redirect" {
+    exits 0 script -r 1/h --events events 'curl -sL "$URL/a?status=302&header=Location:/b" &
+        until grep -q requeued events; do sleep 0.05; done; kill $!; wait $!; echo $?'
+    prints 143
+    request_count 1
+}
+
+@test "a redirect spends the limit of the host that it leads to, and a repeat that of the first" {
+    local refused='%3Fstatus=429%26header=Retry-After:0.05%26then'
+    exits 75 script --per-host --rate-for a.localhost=2/h --max-wait 5s \
+        "curl -sL '$(host a)/1?status=302&header=Location:$(host b)/2$refused'; curl -s $(host a)/3"
+    prints /2
+    requests 'paths == ["/1", "/2", "/1", "/2"]'
+}
+
+@test "a POST that was carried out is not repeated when its redirect is refused" {
+    local url="$URL/pay?status=303&header=Location:/receipt%3Fstatus=429%26header=Retry-After:0.05"
+    exits 22 ratelim wrap -- curl -sfL -d x "$url"
+    echo "curl -sL -d x '$url'" >line
+    exits 1 ratelim line
+    exits 1 ratelim --no-builtin-curl line
+    requests 'paths == ["/pay", "/receipt", "/pay", "/receipt", "/pay", "/receipt"]'
+}
+
+@test "each try of curl's --retry waits for the limit" {
+    exits 75 script -r 1/h --max-wait 1s 'curl -s --retry 3 "$URL/a?status=500"'
+    request_count 1
+    exits 0 script 'retry() { curl --no-progress-meter --retry 1 -w "%{http_code}\n" "$@"; echo $?; }
+        echo in | retry --data-binary @- "$URL/b?status=502&body=no&then" >b &
+        retry -f "$URL/c?status=500" >c &
+        retry "$URL/d?status=404" >d &
+        retry -f --retry-all-errors "$URL/e?status=404&then" >e &
+        retry --retry-all-errors -o saved "$URL/f?repeat=9&half&then" >f &
+        wait; cat b c d e f saved'
+    prints /b 200 0 500 22 /d 404 0 /e 200 0 200 0 /f
+    says 'will retry in 1 s'
+    requests 'to("/b") | map(.body) == ["in\n", "in\n"]'
+    stats '.attempts == 9'
+}
+
 @test "hosts have limits of their own" {
     exits 0 script --per-host -r 1/h "curl -s $(host a)/1 $(host b)/2"
     prints /1 /2
@@ -77,6 +132,19 @@ is_empty() {
     requests 'map(.body)[:6] == ["one\n", "one\n", "two\n", "two\n", "three\n", "three\n"]'
     lacks 'curl:' err
     stats '.throttled == 4 and .jobs.ok == 4'
+}
+
+@test "what came from a named pipe is sent again too" {
+    mkfifo pipe.txt
+    exits 0 script 'feed() { echo "$1" >pipe.txt & }
+        feed one; curl -s --data-binary @pipe.txt "$URL/a?$REFUSED" "$URL/b"
+        feed two; curl -s -H Expect: -T pipe.txt "$URL/c/?$REFUSED"
+        feed three; curl -s -F "f=@pipe.txt;type=a/b" "$URL/d?$REFUSED"
+        feed "data = four"; curl -s -K pipe.txt "$URL/e?$REFUSED"'
+    requests 'to("/a") + to("/b") | map(.body) == ["one\n", "one\n", "one\n"]'
+    requests 'to("/c/pipe.txt") | map(.body) == ["two\n", "two\n"]'
+    requests 'to("/d") | map(.body | test("filename=.pipe.txt.*a/b.*three"; "p")) == [true, true]'
+    requests 'to("/e") | map(.body) == ["four"]'
 }
 
 @test "a refusal leaves no trace in a file that is kept or resumed" {
@@ -128,6 +196,16 @@ is_empty() {
     prints b 1
     exits 2 script --shim no-such-program true
     says 'no such program'
+}
+
+@test "a program of --shim may itself call curl, whose requests are charged" {
+    mkdir bin
+    printf '#!/bin/sh\ncurl -s "$URL/$1"\nexit 3\n' >bin/tool
+    chmod +x bin/tool
+    exits 0 env PATH="$PWD/bin:$PATH" "$RATELIM" wrap --slots 1 -j 1 --shim tool -- \
+        bash -c 'tool a; echo $?; tool b & tool b; wait'
+    prints /a 3 /b /b
+    stats '.attempts == 6'
 }
 
 @test "the exit status and signals pass through" {
@@ -183,6 +261,35 @@ is_empty() {
     local same=(wrap --id x --slots 1 -r 1/h --)
     exits 0 ratelim "${same[@]}" "$RATELIM" "${same[@]}" curl -s "$URL/c"
     prints /c
+}
+
+@test "an inner limit holds when the outer one lets many calls go at once" {
+    exits 0 ratelim wrap -q -r 6/s -- bash -c 'curl -s "$URL/[1-6]" &&
+        "$RATELIM" wrap -r 2/200ms -- curl -sZL "$URL/in?n=[1-3]&status=302&header=Location:/in"'
+    requests 'to("/in") | times | length == 6 and ([range(2; 6) as $i | .[$i] - .[$i - 2]] | min >= 200)'
+}
+
+@test "wraps that are nested in opposite orders do not deadlock" {
+    exits 0 bash -c 'nest() { "$RATELIM" wrap -q --id "$1" --slots 1 -- "$RATELIM" wrap -q --id "$2" \
+            --slots 1 -- curl -sZ "$URL/$1[1-4]?$REFUSED"; }
+        nest a b & nest b a && wait $!'
+    request_count 16
+}
+
+@test "two wraps share a limit in Redis" {
+    start_redis
+    local wrap=(wrap -q --redis "$REDIS_URL" -r 5/300ms -- curl -sZ)
+    spawn other "$RATELIM" "${wrap[@]}" "$URL/a[1-8]"
+    exits 0 ratelim "${wrap[@]}" "$URL/b[1-8]"
+    ends 0 "$PID"
+    referee '.fullest <= 5 and .requests == 16' 300
+}
+
+@test "a quota source is obeyed, and gets credentials that the script does not" {
+    start_server --service github --limit 4 --spent 3 --silent
+    exits 0 script --quota-url "$URL/rate_limit" -H 'Authorization: token t' 'curl -sfZ "$URL/[1-5]"'
+    referee '.refused == 0 and .requests == 5 and .polls > 0'
+    requests 'all((.path == "/rate_limit") == (.headers | tostring | contains("token t")))'
 }
 
 @test "a script that made no gated call is pointed out" {

@@ -18,6 +18,7 @@ struct call {
     struct calls *calls;
     int64_t seq;
     struct caller *caller; /* NULL once it has hung up, and for a charge. */
+    char *lineage;
     char *program;
     char *method;
     char *url;
@@ -25,14 +26,17 @@ struct call {
     struct event *vacant;    /* Ends an attempt that no shim is there to make. */
     int heads;               /* Replies to this attempt. */
     bool is_charge;          /* For a request that curl has made unasked. */
-    bool is_judged;          /* The shim waits to hear whether the attempt was the last. */
-    bool has_ended;          /* The shim wants nothing more. */
+    bool is_redirected;      /* curl is held, and goes on with the next attempt. */
+    bool is_astray; /* The attempt was granted for where a redirect led, but curl starts over. */
+    bool is_judged; /* The shim waits to hear whether the attempt was the last. */
+    bool has_ended; /* The shim wants nothing more. */
     bool is_finished;
 };
 
 static void call_free(struct call *call) {
     g_clear_pointer(&call->witness, witness_free);
     g_clear_pointer(&call->vacant, event_free);
+    g_free(call->lineage);
     g_free(call->program);
     g_free(call->method);
     g_free(call->url);
@@ -69,6 +73,7 @@ static struct call *add_call(struct calls *calls, struct caller *caller,
         .calls = calls,
         .seq = ++calls->last_seq,
         .caller = caller,
+        .lineage = g_strdup(question->lineage),
         .program = g_strdup(question->program),
         .method = g_strdup(question->method),
         .url = g_strdup(question->url),
@@ -79,17 +84,6 @@ static struct call *add_call(struct calls *calls, struct caller *caller,
     pump_stir(calls->engine->pump);
     dispatcher_add(calls->engine->dispatcher, job_for(call));
     return call;
-}
-
-static void *on_asked(void *data, struct caller *caller, const struct question *question) {
-    struct calls *calls = data;
-    calls->count.asked++;
-    if (calls->engine->stopped || calls->engine->closing) {
-        caller_answer(caller, MESSAGE_DENY, "the limit lets nothing more start");
-        return NULL;
-    }
-    calls->count.open++;
-    return add_call(calls, caller, question);
 }
 
 /* The call may be freed by this, unless its shim is still there. */
@@ -109,11 +103,63 @@ static void abandon_attempt(struct call *call) {
     end_attempt(call, &ending);
 }
 
+/* A program that waits for a call of its own must not keep the slot which that call needs. */
+static void make_way(struct calls *calls, const char *lineage) {
+    if (strchr(lineage, ' ') == strrchr(lineage, ' ')) {
+        return;
+    }
+    g_autoptr(GList) open = g_hash_table_get_values(calls->by_seq);
+    for (const GList *link = open; link; link = link->next) {
+        struct call *call = link->data;
+        if (call->witness && call->caller && g_str_has_prefix(lineage, call->lineage) &&
+            !g_str_equal(lineage, call->lineage)) {
+            call->has_ended = true;
+            witness_sent(call->witness, false);
+            end_attempt(call, &(struct ending){.outcome.exited = true});
+        }
+    }
+}
+
+static void *on_asked(void *data, struct caller *caller, const struct question *question) {
+    struct calls *calls = data;
+    calls->count.asked++;
+    if (calls->engine->stopped || calls->engine->closing) {
+        caller_answer(caller, MESSAGE_DENY, "the limit lets nothing more start");
+        return NULL;
+    }
+    calls->count.open++;
+    make_way(calls, question->lineage);
+    return add_call(calls, caller, question);
+}
+
 static void take_head(struct call *call, const struct message *message) {
     witness_headers(call->witness, message->text, message->size);
-    /* curl follows a redirect or retries by itself, so the best that can be done is to pay. */
+    /* curl goes through authentication by itself, so the best that can be done is to pay. */
     if (call->heads++ > 0) {
-        add_call(call->calls, NULL, &(struct question){"", call->program, call->method, call->url});
+        add_call(call->calls, NULL,
+                 &(struct question){"", "", call->program, call->method, call->url});
+    }
+}
+
+/* The job goes on to `url` with its next attempt. If that is no web address, it stays as it is. */
+static void redirect_attempt(struct call *call, const char *url) {
+    const bool as_get = witness_was_carried_out(call->witness) &&
+                        !g_str_equal(call->method, "GET") && !g_str_equal(call->method, "HEAD");
+    struct hop *hop = hop_page(url, 0, as_get, NULL);
+    hop = hop ? hop : hop_page(call->url, 0, as_get, NULL);
+    if (hop) {
+        end_attempt(call, &(struct ending){.outcome.verdict = VERDICT_REDIRECT, .next = hop});
+    } else {
+        caller_answer(call->caller, MESSAGE_GO, NULL);
+    }
+}
+
+static void take_redirect(struct call *call, const struct message *message) {
+    if (call->witness) {
+        call->is_redirected = true;
+        redirect_attempt(call, message->text);
+    } else {
+        caller_answer(call->caller, MESSAGE_GO, NULL);
     }
 }
 
@@ -155,6 +201,8 @@ static void on_told(void *subject, struct caller *caller G_GNUC_UNUSED,
         take_hangup(call);
     } else if (message->kind == MESSAGE_JUDGE) {
         judge(call, message);
+    } else if (message->kind == MESSAGE_REDIRECT) {
+        take_redirect(call, message);
     } else if (call->witness && message->kind == MESSAGE_STARTED) {
         witness_sent(call->witness, false);
     } else if (call->witness && message->kind == MESSAGE_HEAD) {
@@ -169,22 +217,30 @@ static void on_vacant(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED
     if (call->witness && call->is_charge) {
         witness_sent(call->witness, true);
         end_attempt(call, &(struct ending){0});
+    } else if (call->witness && call->is_astray && call->caller) {
+        redirect_attempt(call, call->url);
     } else if (call->witness) {
         abandon_attempt(call);
     }
 }
 
-void calls_start(struct calls *calls, const struct job *job,
+void calls_start(struct calls *calls, const struct job *job, const struct hop *hop,
                  const struct attempt_callbacks *callbacks, void *attempt) {
     struct call *call = g_hash_table_lookup(calls->by_seq, &job->seq);
     call->witness = witness_new(calls->context);
     call->heads = 0;
-    witness_begin(call->witness,
-                  &(struct attempt){
-                      .job = job, .callbacks = callbacks, .data = attempt, .started = usec_now()});
-    if (call->caller && !call->has_ended) {
+    const bool goes_on = call->is_redirected;
+    call->is_redirected = false;
+    call->is_astray = hop && !goes_on && g_strcmp0(hop->origin, job->origin) != 0;
+    witness_begin(call->witness, &(struct attempt){.job = job,
+                                                   .hop = goes_on ? hop : NULL,
+                                                   .callbacks = callbacks,
+                                                   .data = attempt,
+                                                   .started = usec_now()});
+    if (call->caller && !call->has_ended && !call->is_astray) {
         caller_answer(call->caller, MESSAGE_GO, NULL);
     } else {
+        g_clear_pointer(&call->vacant, event_free);
         call->vacant = evtimer_new(calls->context->base, on_vacant, call);
         event_active(call->vacant, EV_TIMEOUT, 0);
     }

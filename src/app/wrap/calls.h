@@ -13,7 +13,7 @@ void calls_free(struct calls *calls);
 struct switchboard_hooks calls_hooks(struct calls *calls);
 
 /** These two are for struct engine_owner. */
-void calls_start(struct calls *calls, const struct job *job,
+void calls_start(struct calls *calls, const struct job *job, const struct hop *hop,
                  const struct attempt_callbacks *callbacks, void *attempt);
 void calls_finish(struct calls *calls, const struct result *result);
 

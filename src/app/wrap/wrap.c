@@ -51,10 +51,10 @@ static usec advance(void *data) {
     return next;
 }
 
-static void on_start(void *data, const struct job *job, const struct hop *hop G_GNUC_UNUSED,
+static void on_start(void *data, const struct job *job, const struct hop *hop,
                      const struct attempt_callbacks *callbacks, void *attempt) {
     const struct wrap *wrap = data;
-    calls_start(wrap->calls, job, callbacks, attempt);
+    calls_start(wrap->calls, job, hop, callbacks, attempt);
 }
 
 static void on_finished(void *data, const struct result *result) {

@@ -14,6 +14,9 @@
 #include <glib.h>
 #include <stdbool.h>
 
+/** curl's exit status for a mistake in its options. */
+#define CURL_USAGE_ERROR 2
+
 struct curl_setting {
     const char *name;  /**< As in struct curl_option. */
     const char *value; /**< NULL for a switch. */
@@ -42,6 +45,7 @@ struct curl_call {
     guint options_end;  /**< The index of a "--", or else the number of arguments. */
     bool has_unknown;   /**< An option or a file could not be read, so the rest is a guess. */
     bool makes_nothing; /**< curl will print help or a usage error, and make no request. */
+    bool is_altered;    /**< Its settings no longer say what its arguments do. */
     GStringChunk *strings;
 };
 

@@ -52,12 +52,12 @@ static void on_readable(evutil_socket_t fd, short what G_GNUC_UNUSED, void *data
     } else if (caller->subject) {
         hooks->told(caller->subject, caller, message);
     } else if (!caller->has_asked) {
-        g_auto(GStrv) fields = g_strsplit(message->text, "\n", 4);
-        if (g_strv_length(fields) < 4) {
+        g_auto(GStrv) fields = g_strsplit(message->text, "\n", 5);
+        if (g_strv_length(fields) < 5) {
             hang_up(caller);
             return;
         }
-        const struct question question = {fields[0], fields[1], fields[2], fields[3]};
+        const struct question question = {fields[0], fields[1], fields[2], fields[3], fields[4]};
         caller->has_asked = true;
         caller->subject = hooks->asked(hooks->data, caller, &question);
     }

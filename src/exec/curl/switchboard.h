@@ -12,6 +12,7 @@ struct caller;
 /** The fields of MESSAGE_ASK, borrowed. */
 struct question {
     const char *line;
+    const char *lineage; /**< It ends with the asking shim. */
     const char *program;
     const char *method;
     const char *url;

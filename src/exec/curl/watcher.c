@@ -68,6 +68,8 @@ static void on_told(void *subject, struct caller *caller, const struct message *
                            (watched->may_restart || watched->is_idempotent);
         watched->was_refused |= quits;
         caller_answer(caller, quits ? MESSAGE_QUIT : MESSAGE_FLOW, NULL);
+    } else if (message->kind == MESSAGE_REDIRECT) {
+        caller_answer(caller, MESSAGE_GO, NULL);
     } else if (witness && message->kind == MESSAGE_STARTED) {
         witness_sent(witness, false);
     } else if (witness && message->kind == MESSAGE_HEAD) {

@@ -111,7 +111,7 @@ struct arguments arguments_for(const struct stand_in *self, const struct fetch *
     struct builder builder = {{g_ptr_array_new_with_free_func(g_free), 1 + fetch->call->options_end,
                                g_array_new(false, false, sizeof(int))},
                               private};
-    if (fetch->is_whole && !omits_output) {
+    if (fetch->is_whole && !fetch->call->is_altered && !omits_output) {
         for (const char *const *word = self->argv; *word; word++) {
             add_word(&builder, *word);
         }

@@ -1,6 +1,7 @@
 #include "exec/curl/shim/child.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <glib.h>
 #include <signal.h>
 #include <stdio.h>
@@ -10,6 +11,7 @@
 
 /* For the signal handler. */
 static volatile sig_atomic_t child;
+static volatile sig_atomic_t is_paused;
 
 void shim_fail(int status, const char *format, ...) {
     va_list arguments;
@@ -24,7 +26,7 @@ static void on_signal(int number, siginfo_t *info, void *context G_GNUC_UNUSED) 
     if (number == SIGPIPE) {
         return;
     }
-    if (!child) {
+    if (!child || is_paused) {
         signal(number, SIG_DFL);
         raise(number);
     } else if (info->si_code != SI_KERNEL) { /* What the terminal sends, the child gets too. */
@@ -77,6 +79,23 @@ void child_kill(void) {
     if (child) {
         kill(child, SIGKILL);
     }
+}
+
+void child_stop_on_writes(int read_end, bool stops) {
+    fcntl(read_end, F_SETOWN, child);
+    fcntl(read_end, F_SETSIG, SIGSTOP);
+    fcntl(read_end, F_SETFL, O_NONBLOCK | (stops ? O_ASYNC : 0));
+}
+
+void child_pause(void) {
+    is_paused = true;
+    kill(child, SIGSTOP);
+    waitid(P_PID, (id_t)child, &(siginfo_t){0}, WSTOPPED | WEXITED | WNOWAIT);
+}
+
+void child_resume(void) {
+    kill(child, SIGCONT);
+    is_paused = false;
 }
 
 int child_wait(void) {

@@ -11,6 +11,9 @@
 #include <string.h>
 #include <unistd.h>
 
+/* As in curl. */
+#define REDIRECTS_DEFAULT 50
+
 static bool has_scheme(const char *url, const char *scheme) {
     return g_strcmp0(g_uri_peek_scheme(url), scheme) == 0;
 }
@@ -60,12 +63,25 @@ static bool may_tunnel(const struct curl_group *group) {
            g_getenv("HTTPS_PROXY") || g_getenv("all_proxy") || g_getenv("ALL_PROXY");
 }
 
+static int64_t redirects_allowed(const struct curl_group *group) {
+    if (!curl_group_has(group, "location") && !curl_group_has(group, "location-trusted") &&
+        !curl_group_has(group, "follow")) {
+        return 0;
+    }
+    const char *text = curl_group_value(group, "max-redirs");
+    const int64_t most = text ? g_ascii_strtoll(text, NULL, 10) : REDIRECTS_DEFAULT;
+    return most < 0 ? INT64_MAX : most;
+}
+
 static struct relay_plan plan_for(const struct fetch *fetch) {
     const struct curl_group *group = fetch->group;
     const char *user = curl_group_value(group, "user");
     return (struct relay_plan){
         .input = -1,
         .headers_to = fetch->headers_to,
+        .redirects = redirects_allowed(group),
+        .leaves_retries = retries_of(group).left > 0,
+        .writes_out = curl_group_has(group, "write-out"),
         .shows_headers = curl_group_has(group, "include") || curl_group_has(group, "head") ||
                          curl_group_has(group, "show-headers"),
         .drops_failures = curl_group_has(group, "fail"),
@@ -76,16 +92,17 @@ static struct relay_plan plan_for(const struct fetch *fetch) {
 }
 
 /* `feeder` is NULL unless stdin is uploaded. */
-static enum message_kind attempt(const struct stand_in *self, struct relay_plan plan, int gate,
-                                 struct feeder *feeder, int *status) {
+static struct relay_result attempt(const struct stand_in *self, struct relay_plan plan,
+                                   struct permit *permit, const struct retries *retries,
+                                   struct feeder *feeder) {
     replay_rewind();
     plan.input = feeder ? feeder_start(feeder) : -1;
-    const enum message_kind verdict = relay_run(self, &plan, gate, status);
+    const struct relay_result result = relay_run(self, &plan, permit, retries);
     if (feeder) {
         close(plan.input);
         feeder_wait(feeder);
     }
-    return verdict;
+    return result;
 }
 
 static int repeat_until_final(const struct stand_in *self, const struct fetch *fetch,
@@ -98,30 +115,37 @@ static int repeat_until_final(const struct stand_in *self, const struct fetch *f
                       g_strcmp0(curl_group_value(fetch->group, "continue-at"), "-") == 0),
         keepsake_take(curl_group_value(fetch->group, "etag-save"), false),
     };
-    const int gate = permit_ask(self, curl_group_method(fetch->group, &fetch->target), url);
-    int status = 0;
+    const char *method = curl_group_method(fetch->group, &fetch->target);
+    struct permit *permit = permit_new(self, method, url);
+    permit_await(permit);
+    struct retries retries = retries_of(fetch->group);
+    struct relay_result result;
     for (;;) {
-        permit_await(self, gate);
-        const enum message_kind verdict =
-            attempt(self, *plan, gate, feeds ? &feeder : NULL, &status);
-        if (verdict == MESSAGE_FLOW) {
+        result = attempt(self, *plan, permit, &retries, feeds ? &feeder : NULL);
+        if (result.verdict == MESSAGE_FLOW && !result.is_retried) {
             break;
         }
         for (size_t i = 0; i < G_N_ELEMENTS(keepsakes); i++) {
             keepsake_restore(&keepsakes[i]);
         }
-        if (verdict == MESSAGE_QUIT) {
+        if (result.verdict == MESSAGE_QUIT) {
             kill(0, SIGKILL);
         }
+        if (result.is_retried) {
+            permit_end(permit, result.wait_status);
+            retries_pause(&retries, result.retry_after);
+            permit = permit_new(self, method, url);
+        }
+        permit_await(permit);
     }
-    permit_end(gate, status);
+    permit_end(permit, result.wait_status);
     for (size_t i = 0; i < G_N_ELEMENTS(keepsakes); i++) {
         keepsake_drop(&keepsakes[i]);
     }
     if (feeds) {
         close(feeder.spool);
     }
-    return status;
+    return result.wait_status;
 }
 
 static int run_http(const struct stand_in *self, const struct fetch *fetch, const char *url) {

@@ -15,6 +15,16 @@ void heads_clear(struct heads *heads) {
     g_string_free(heads->head, true);
 }
 
+char *heads_value(const GString *head, const char *name) {
+    g_autofree char *label = g_strconcat("\n", name, ":", NULL);
+    const char *value = strcasestr(head->str, label);
+    if (!value) {
+        return NULL;
+    }
+    value += strlen(label);
+    return g_strstrip(g_strndup(value, strcspn(value, "\r\n")));
+}
+
 /* A proxy's yes to CONNECT has no body, and may not describe one. */
 static bool opens_tunnel(const char *head, int status) {
     return status == 200 && g_str_has_prefix(head, "HTTP/1") &&

@@ -22,4 +22,8 @@ struct heads {
 
 struct heads heads_new(bool may_tunnel, heads_line_fn *on_line, heads_head_fn *on_head, void *data);
 void heads_clear(struct heads *heads);
+
+/** The value of a header in a `head`, to be freed with g_free; NULL if it has none. */
+char *heads_value(const GString *head, const char *name);
+
 void heads_feed(struct heads *heads, const char *bytes, size_t size);

@@ -6,53 +6,139 @@
 #include <string.h>
 #include <unistd.h>
 
-static _Noreturn void fail_without_gate(const struct stand_in *self) {
-    shim_fail(SHIM_NO_GATE, "%s was not run: the ratelim that keeps its limit has gone",
-              self->name);
+/*
+ * A gate is asked only once those before it have agreed, or two calls could each hold what the
+ * other waits for. So only the first keeps its connection from one attempt to the next.
+ */
+struct permit {
+    const struct stand_in *self;
+    const char *method;
+    const char *url;
+    char *redirected_to; /* NULL while the attempt is at `url`. */
+    guint count;
+    int gates[]; /* -1 until it is asked. */
+};
+
+static _Noreturn void fail(const struct permit *permit, int status, const char *why) {
+    shim_fail(status, "%s %s: %s", permit->self->name,
+              permit->redirected_to ? "did not follow a redirect" : "was not run", why);
 }
 
-int permit_ask(const struct stand_in *self, const char *method, const char *url) {
-    const int gate = protocol_connect(self->folder);
+static _Noreturn void fail_without_gate(const struct permit *permit) {
+    fail(permit, SHIM_NO_GATE, "the ratelim that keeps its limit has gone");
+}
+
+static const char *current_url(const struct permit *permit) {
+    return permit->redirected_to ? permit->redirected_to : permit->url;
+}
+
+static int ask(const struct permit *permit, const char *folder) {
+    const int gate = protocol_connect(folder);
     if (gate < 0) {
-        fail_without_gate(self);
+        fail_without_gate(permit);
     }
     const char *line = g_getenv(PROTOCOL_LINE_VARIABLE);
-    g_autofree char *text = g_strjoin("\n", line ? line : "", self->name, method, url, NULL);
+    g_autofree char *text =
+        g_strjoin("\n", line ? line : "", g_getenv(PROTOCOL_LINEAGE_VARIABLE), permit->self->name,
+                  permit->method, current_url(permit), NULL);
     protocol_send(gate, MESSAGE_ASK, text, strlen(text));
     return gate;
 }
 
-void permit_await(const struct stand_in *self, int gate) {
-    struct message answer;
-    protocol_receive(gate, &answer);
-    if (answer.kind == MESSAGE_DENY) {
-        shim_fail(SHIM_DENIED, "%s was not run: %s", self->name, answer.text);
-    }
-    if (answer.kind != MESSAGE_GO) {
-        fail_without_gate(self);
+static void hang_up(int *gate) {
+    if (*gate >= 0) {
+        close(*gate);
+        *gate = -1;
     }
 }
 
-enum message_kind permit_judge(int gate, const char *body, size_t size) {
+static void end_from(struct permit *permit, guint first, int wait_status) {
+    g_autofree char *text = g_strdup_printf("%d", wait_status);
+    for (guint i = first; i < permit->count; i++) {
+        protocol_send(permit->gates[i], MESSAGE_END, text, strlen(text));
+        hang_up(&permit->gates[i]);
+    }
+}
+
+static void await_all(struct permit *permit) {
+    for (guint i = 0; i < permit->count; i++) {
+        if (permit->gates[i] < 0) {
+            permit->gates[i] = ask(permit, permit->self->gates[i]);
+        }
+        struct message answer;
+        protocol_receive(permit->gates[i], &answer);
+        if (answer.kind == MESSAGE_DENY) {
+            fail(permit, SHIM_DENIED, answer.text);
+        }
+        if (answer.kind != MESSAGE_GO) {
+            fail_without_gate(permit);
+        }
+    }
+}
+
+struct permit *permit_new(const struct stand_in *self, const char *method, const char *url) {
+    const guint count = g_strv_length((char **)self->gates);
+    struct permit *permit = g_malloc(sizeof *permit + count * sizeof *permit->gates);
+    *permit = (struct permit){.self = self, .method = method, .url = url, .count = count};
+    for (guint i = 0; i < count; i++) {
+        permit->gates[i] = -1;
+    }
+    return permit;
+}
+
+void permit_await(struct permit *permit) {
+    g_clear_pointer(&permit->redirected_to, g_free);
+    await_all(permit);
+}
+
+void permit_await_redirect(struct permit *permit, const char *location) {
+    const GUriFlags flags = G_URI_FLAGS_PARSE_RELAXED | G_URI_FLAGS_ENCODED;
+    char *url = g_uri_resolve_relative(current_url(permit), location, flags, NULL);
+    url = url ? url : g_strdup(current_url(permit));
+    g_free(permit->redirected_to);
+    permit->redirected_to = url;
+    end_from(permit, 1, 0);
+    protocol_send(permit->gates[0], MESSAGE_REDIRECT, url, strlen(url));
+    await_all(permit);
+}
+
+void permit_tell(const struct permit *permit, enum message_kind kind, const char *text,
+                 size_t size) {
+    for (guint i = 0; i < permit->count; i++) {
+        protocol_send(permit->gates[i], kind, text, size);
+    }
+}
+
+static enum message_kind receive_verdict(int gate) {
     struct message answer;
-    protocol_send(gate, MESSAGE_JUDGE, body, size);
     protocol_receive(gate, &answer);
     return answer.kind == MESSAGE_REPEAT || answer.kind == MESSAGE_QUIT ? answer.kind
                                                                         : MESSAGE_FLOW;
 }
 
-void permit_end(int gate, int wait_status) {
-    g_autofree char *text = g_strdup_printf("%d", wait_status);
-    protocol_send(gate, MESSAGE_END, text, strlen(text));
-    close(gate);
+enum message_kind permit_judge(struct permit *permit, const char *body, size_t size) {
+    permit_tell(permit, MESSAGE_JUDGE, body, size);
+    const enum message_kind verdict = receive_verdict(permit->gates[0]);
+    for (guint i = 1; i < permit->count; i++) {
+        if (receive_verdict(permit->gates[i]) != MESSAGE_FLOW || verdict != MESSAGE_FLOW) {
+            hang_up(&permit->gates[i]);
+        }
+    }
+    return verdict;
+}
+
+void permit_end(struct permit *permit, int wait_status) {
+    end_from(permit, 0, wait_status);
+    g_free(permit->redirected_to);
+    g_free(permit);
 }
 
 int permit_run(const struct stand_in *self, const char *const *argv, const char *url) {
-    const int gate = permit_ask(self, "", url);
-    permit_await(self, gate);
+    struct permit *permit = permit_new(self, "", url);
+    permit_await(permit);
     child_start(self->real, argv, (int[]){-1, -1, -1});
-    protocol_send(gate, MESSAGE_STARTED, NULL, 0);
+    permit_tell(permit, MESSAGE_STARTED, NULL, 0);
     const int status = child_wait();
-    permit_end(gate, status);
+    permit_end(permit, status);
     return status;
 }

@@ -1,4 +1,4 @@
-/** The shim's end of a connection with the gate. Without the gate's word, the process exits. */
+/** The shim's end of its connections with gates. Without their word, the process exits. */
 #pragma once
 
 #include "exec/curl/protocol.h"
@@ -6,22 +6,35 @@
 /** Who the shim stands in for. */
 struct stand_in {
     const char *folder; /**< Of the link that it was run by. */
+    /** The folder of each gate that must agree, in the order of asking. Wraps may be nested. */
+    const char *const *gates;
     const char *name;
     const char *real; /**< The path of the real program. */
     const char *const *argv;
 };
 
-/** Returns the connection, on which permit_await() comes next. */
-int permit_ask(const struct stand_in *self, const char *method, const char *url);
+/** Leave to make one request, with its repeats and redirects. */
+struct permit;
 
-/** Wait until the request may be made. */
-void permit_await(const struct stand_in *self, int gate);
+/** The arguments are borrowed for its life. */
+struct permit *permit_new(const struct stand_in *self, const char *method, const char *url);
 
-/** FLOW, REPEAT or QUIT. If the gate has gone, what was fetched is let through. */
-enum message_kind permit_judge(int gate, const char *body, size_t size);
+/** Wait until the request may be made, or made again. */
+void permit_await(struct permit *permit);
 
-/** Closes the connection. */
-void permit_end(int gate, int wait_status);
+/** Wait until a redirect to `location`, which may be relative, may be followed. */
+void permit_await_redirect(struct permit *permit, const char *location);
+
+/** Send a message that has no answer. */
+void permit_tell(const struct permit *permit, enum message_kind kind, const char *text,
+                 size_t size);
+
+/** FLOW, REPEAT or QUIT, as the first gate says. If it has gone, what was fetched is let through.
+ */
+enum message_kind permit_judge(struct permit *permit, const char *body, size_t size);
+
+/** Frees the permit. */
+void permit_end(struct permit *permit, int wait_status);
 
 /** Run `argv` once, on our own stdio, at the cost of one request. */
 int permit_run(const struct stand_in *self, const char *const *argv, const char *url);

@@ -15,11 +15,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* How long a reply's body is waited for. It is less than the pause before a --retry of curl's. */
+/* How long a reply's body is waited for. */
 #define BODY_WAIT (500 * USEC_MS)
 
+/* A wrapper around curl can be stopped by a write that we have already read. This frees it. */
+#define STEP_WAIT USEC_SECOND
+
 #define CHUNK 65536
-#define STDERR_HELD_MAX (16 * CHUNK)
+#define HELD_MAX (16 * CHUNK)
 #define CURL_WRITE_ERROR 23
 
 /* In the order of reading: curl writes a reply's headers before its body. */
@@ -39,13 +42,17 @@ struct channel {
 
 struct relay {
     const struct relay_plan *plan;
-    int gate;
+    const struct retries *retries;
+    struct permit *permit;
     struct channel channels[CHANNELS];
     int cue; /* See open_cue(). */
     struct heads heads;
     size_t doubled; /* Bytes to come on stdout that have been given with the headers. */
     usec judge_at;
-    enum message_kind verdict;
+    int64_t redirects; /* That curl may yet follow. */
+    bool is_stepping;  /* curl stops after each header line. */
+    struct relay_result result;
+    bool is_flowing;
     bool write_failed;
 };
 
@@ -113,6 +120,10 @@ static void start_curl(struct relay *relay, const struct stand_in *self) {
         g_ptr_array_insert(argv, (int)plan->options_end, paths->pdata[i]);
         g_ptr_array_insert(argv, (int)plan->options_end, (char *)options[i]);
     }
+    if (plan->leaves_retries) {
+        g_ptr_array_insert(argv, (int)plan->options_end, (char *)"0");
+        g_ptr_array_insert(argv, (int)plan->options_end, (char *)"--retry");
+    }
     g_ptr_array_add(argv, NULL);
 
     int out = open_channel(&channels[OUT], STDOUT_FILENO);
@@ -123,6 +134,9 @@ static void start_curl(struct relay *relay, const struct stand_in *self) {
                             : open_channel(&channels[ERR], STDERR_FILENO);
     channels[HEADERS].to = plan->headers_to;
     child_start(self->real, (const char *const *)argv->pdata, (int[]){plan->input, out, err});
+    if (relay->is_stepping) { /* In good time, since curl waits for its cue. */
+        child_stop_on_writes(channels[HEADERS].from, true);
+    }
     close_once(&out);
     close_once(&err);
     for (size_t i = 0; i < G_N_ELEMENTS(given); i++) {
@@ -131,7 +145,7 @@ static void start_curl(struct relay *relay, const struct stand_in *self) {
 }
 
 static void pass_on(struct relay *relay, struct channel *channel, const char *bytes, size_t size) {
-    if (relay->verdict != MESSAGE_FLOW) {
+    if (!relay->is_flowing) {
         g_string_append_len(channel->held, bytes, (gssize)size);
     } else if (channel->to >= 0 && !replay_write(channel->to, bytes, size)) {
         /* curl's next write then fails as ours did. It does not mind losing stderr. */
@@ -157,8 +171,22 @@ static void on_header_line(void *data, const char *line, size_t size) {
 
 static void on_head(void *data, const GString *head, bool may_be_last) {
     struct relay *relay = data;
-    protocol_send(relay->gate, MESSAGE_HEAD, head->str, head->len);
+    permit_tell(relay->permit, MESSAGE_HEAD, head->str, head->len);
     relay->judge_at = may_be_last ? usec_now() + BODY_WAIT : USEC_NEVER;
+    g_autofree char *wait = heads_value(head, "Retry-After");
+    guint64 seconds = 0;
+    g_ascii_string_to_unsigned(wait ? wait : "", 10, 0, INT_MAX, &seconds, NULL);
+    relay->result.retry_after = (usec)seconds * USEC_SECOND;
+
+    g_autofree char *location = heads_value(head, "Location");
+    if (may_be_last) {
+        relay->redirects = 0;
+    } else if (relay->redirects > 0 && relay->heads.status / 100 == 3 && location && *location &&
+               relay->result.verdict == MESSAGE_NONE) {
+        relay->redirects--;
+        permit_await_redirect(relay->permit, location);
+        permit_tell(relay->permit, MESSAGE_STARTED, NULL, 0);
+    }
 }
 
 /* Returns the number of bytes read, which is 0 if there are none just now. */
@@ -171,9 +199,18 @@ static size_t read_channel(struct channel *channel, char *bytes) {
 }
 
 static void read_headers(struct relay *relay) {
+    struct channel *channel = &relay->channels[HEADERS];
+    if (relay->is_stepping) {
+        child_pause();
+    }
     char bytes[CHUNK];
-    for (size_t size; (size = read_channel(&relay->channels[HEADERS], bytes));) {
+    for (size_t size; (size = read_channel(channel, bytes));) {
         heads_feed(&relay->heads, bytes, size);
+    }
+    if (relay->is_stepping) {
+        relay->is_stepping = relay->redirects > 0 && channel->from >= 0;
+        child_stop_on_writes(channel->from, relay->is_stepping);
+        child_resume();
     }
 }
 
@@ -216,15 +253,42 @@ static void judge_if_due(struct relay *relay, bool is_over) {
     size_t size = relay->plan->saved ? 0 : peek_held(relay, body);
     const size_t enough = relay->heads.status / 100 == 2 ? 1 : CHUNK;
     if (!is_over && size < enough && usec_now() < relay->judge_at &&
-        relay->channels[ERR].held->len < STDERR_HELD_MAX) {
+        relay->channels[ERR].held->len < HELD_MAX) {
         return;
     }
     size = relay->plan->saved ? peek_saved(relay, body) : size;
-    relay->verdict = permit_judge(relay->gate, body, size);
-    for (int i = 0; i < CHANNELS && relay->verdict == MESSAGE_FLOW; i++) {
-        struct channel *channel = &relay->channels[i];
-        pass_on(relay, channel, channel->held->str, channel->held->len);
+    relay->result.verdict = permit_judge(relay->permit, body, size);
+    relay->redirects = 0;
+}
+
+/* Whether to hold the output to the end, in case a retry replaces it. */
+static bool may_be_retried(const struct relay *relay) {
+    const struct relay_plan *plan = relay->plan;
+    size_t held = 0;
+    for (int i = 0; i < CHANNELS; i++) {
+        held += relay->channels[i].held->len;
     }
+    /* Even a download that has begun may time out, and -w is to speak only once. */
+    return held < HELD_MAX && (retries_may_follow(relay->retries, relay->heads.status) ||
+                               (relay->retries->left > 0 && plan->saved && plan->writes_out));
+}
+
+static void let_flow(struct relay *relay) {
+    if (!relay->is_flowing) {
+        relay->is_flowing = true;
+        for (int i = 0; i < CHANNELS; i++) {
+            struct channel *channel = &relay->channels[i];
+            pass_on(relay, channel, channel->held->str, channel->held->len);
+        }
+    }
+}
+
+/* In milliseconds, for poll(). */
+static int patience(const struct relay *relay) {
+    const usec now = usec_now();
+    const usec until = MIN(relay->result.verdict == MESSAGE_NONE ? relay->judge_at : USEC_NEVER,
+                           relay->is_stepping ? now + STEP_WAIT : USEC_NEVER);
+    return until < USEC_NEVER ? (int)usec_to_ms(MAX(until - now, 0)) : -1;
 }
 
 /* Returns whether any output is still to come. */
@@ -233,11 +297,9 @@ static bool take_turn(struct relay *relay) {
     for (int i = 0; i < CHANNELS; i++) {
         ends[i] = (struct pollfd){relay->channels[i].from, POLLIN, 0};
     }
-    const bool is_timed = relay->verdict == MESSAGE_NONE && relay->judge_at < USEC_NEVER;
-    poll(ends, G_N_ELEMENTS(ends),
-         is_timed ? (int)usec_to_ms(MAX(relay->judge_at - usec_now(), 0)) : -1);
+    poll(ends, G_N_ELEMENTS(ends), patience(relay));
     if (ends[CHANNELS].revents) {
-        protocol_send(relay->gate, MESSAGE_STARTED, NULL, 0);
+        permit_tell(relay->permit, MESSAGE_STARTED, NULL, 0);
         close_once(&relay->cue);
     }
     read_headers(relay);
@@ -251,34 +313,53 @@ static bool take_turn(struct relay *relay) {
     return is_open || relay->channels[HEADERS].from >= 0;
 }
 
-enum message_kind relay_run(const struct stand_in *self, const struct relay_plan *plan, int gate,
-                            int *wait_status) {
-    struct relay relay = {.plan = plan, .gate = gate, .judge_at = USEC_NEVER};
+static void see_out(struct relay *relay) {
+    struct relay_result *result = &relay->result;
+    for (bool is_open = true; is_open;) {
+        is_open = take_turn(relay);
+        if (result->verdict == MESSAGE_NONE) {
+            judge_if_due(relay, !is_open);
+        }
+        if (result->verdict == MESSAGE_REPEAT || result->verdict == MESSAGE_QUIT) {
+            child_kill();
+            child_wait();
+            return;
+        }
+        if (result->verdict == MESSAGE_FLOW && !may_be_retried(relay)) {
+            let_flow(relay);
+        }
+    }
+    result->wait_status = child_wait();
+    result->is_retried = !relay->write_failed &&
+                         retries_follow(relay->retries, relay->heads.status, result->wait_status);
+    if (!result->is_retried) {
+        let_flow(relay);
+    }
+    if (relay->write_failed && result->wait_status == 0) {
+        result->wait_status = W_EXITCODE(CURL_WRITE_ERROR, 0);
+        fputs(relay->plan->is_silent ? "" : "curl: (23) Failed writing body\n", stderr);
+    }
+}
+
+struct relay_result relay_run(const struct stand_in *self, const struct relay_plan *plan,
+                              struct permit *permit, const struct retries *retries) {
+    struct relay relay = {.plan = plan,
+                          .retries = retries,
+                          .permit = permit,
+                          .judge_at = USEC_NEVER,
+                          .redirects = plan->redirects,
+                          .is_stepping = plan->redirects > 0};
     for (int i = 0; i < CHANNELS; i++) {
         relay.channels[i] = (struct channel){-1, -1, g_string_new(NULL)};
     }
     relay.heads = heads_new(plan->may_tunnel, on_header_line, on_head, &relay);
     start_curl(&relay, self);
-    for (bool is_open = true; is_open;) {
-        is_open = take_turn(&relay);
-        if (relay.verdict == MESSAGE_NONE) {
-            judge_if_due(&relay, !is_open);
-        }
-        if (relay.verdict == MESSAGE_REPEAT || relay.verdict == MESSAGE_QUIT) {
-            child_kill();
-            break;
-        }
-    }
-    *wait_status = child_wait();
-    if (relay.write_failed && *wait_status == 0) {
-        *wait_status = W_EXITCODE(CURL_WRITE_ERROR, 0);
-        fputs(plan->is_silent ? "" : "curl: (23) Failed writing body\n", stderr);
-    }
+    see_out(&relay);
     for (int i = 0; i < CHANNELS; i++) {
         close_once(&relay.channels[i].from);
         g_string_free(relay.channels[i].held, true);
     }
     close_once(&relay.cue);
     heads_clear(&relay.heads);
-    return relay.verdict;
+    return relay.result;
 }

@@ -16,7 +16,6 @@
 /* As in curl. */
 #define PARALLEL_DEFAULT 50
 #define PARALLEL_MAX 300
-#define CURL_USAGE_ERROR 2
 
 struct series {
     const struct stand_in *self;
@@ -231,11 +230,10 @@ static bool curl_accepts(const struct stand_in *self, const struct curl_call *ca
     return child_wait() == 0;
 }
 
-int series_run(const struct stand_in *self, const struct curl_call *call) {
+int series_run(const struct stand_in *self, struct curl_call *call) {
     const uint64_t count = count_requests(call);
-    replay_keep(call);
-    if (count == 0 || curl_group_is_contradictory(call->groups->pdata[0]) ||
-        (count > 1 && (call->has_unknown || !curl_accepts(self, call)))) {
+    if (count == 0 || curl_group_is_contradictory(call->groups->pdata[0]) || !replay_keep(call) ||
+        (count > 1 && !call->is_altered && (call->has_unknown || !curl_accepts(self, call)))) {
         replay_rewind();
         return permit_run(self, self->argv, "");
     }

@@ -5,4 +5,4 @@
 #include "exec/curl/shim/permit.h"
 
 /** Returns the status that curl would have ended with, as from waitpid(). */
-int series_run(const struct stand_in *self, const struct curl_call *call);
+int series_run(const struct stand_in *self, struct curl_call *call);
