@@ -55,7 +55,7 @@ shows() {
 @test "what is no events file is refused by name" {
     echo '{"seq":1,"status":"ok"}' >results.jsonl
     exits 2 ratelim report results.jsonl
-    says 'results.jsonl holds no events'
+    says 'results.jsonl holds no events.*one to a line'
     exits 2 ratelim report missing.jsonl
     says 'cannot read missing.jsonl'
     exits 2 ratelim report

@@ -35,7 +35,8 @@ static bool read_events(struct digest *digest, FILE *file, const char *name, GEr
     }
     take_line(digest, line);
     return digest->events > 0 ||
-           error_set(error, ERROR_USAGE, "%s holds no events; a run writes them with --events FILE",
+           error_set(error, ERROR_USAGE,
+                     "%s holds no events; a run writes them, one to a line, with --events FILE",
                      name);
 }
 
