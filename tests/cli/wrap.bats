@@ -230,6 +230,8 @@ is_empty() {
 @test "calls that the script leaves in the background are seen through" {
     exits 0 script -r 1/200ms 'for n in 1 2 3; do curl -s "$URL/$n" & done'
     request_count 3
+    exits 0 script 'curl -s --retry 1 --retry-delay 2 "$URL/4?status=500&then" &'
+    request_count 5
 }
 
 @test "more calls may wait than there are descriptors" {

@@ -134,11 +134,13 @@ static int repeat_until_final(const struct stand_in *self, const struct fetch *f
         if (result.is_retried) {
             permit_end(permit, result.wait_status);
             retries_pause(&retries, result.retry_after);
+            permit_free(permit);
             permit = permit_new(self, method, url);
         }
         permit_await(permit);
     }
     permit_end(permit, result.wait_status);
+    permit_free(permit);
     for (size_t i = 0; i < G_N_ELEMENTS(keepsakes); i++) {
         keepsake_drop(&keepsakes[i]);
     }

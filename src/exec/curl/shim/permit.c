@@ -52,12 +52,9 @@ static void hang_up(int *gate) {
     }
 }
 
-static void end_from(struct permit *permit, guint first, int wait_status) {
+static void end_at(int gate, int wait_status) {
     g_autofree char *text = g_strdup_printf("%d", wait_status);
-    for (guint i = first; i < permit->count; i++) {
-        protocol_send(permit->gates[i], MESSAGE_END, text, strlen(text));
-        hang_up(&permit->gates[i]);
-    }
+    protocol_send(gate, MESSAGE_END, text, strlen(text));
 }
 
 static void await_all(struct permit *permit) {
@@ -97,7 +94,10 @@ void permit_await_redirect(struct permit *permit, const char *location) {
     url = url ? url : g_strdup(current_url(permit));
     g_free(permit->redirected_to);
     permit->redirected_to = url;
-    end_from(permit, 1, 0);
+    for (guint i = 1; i < permit->count; i++) {
+        end_at(permit->gates[i], 0);
+        hang_up(&permit->gates[i]);
+    }
     protocol_send(permit->gates[0], MESSAGE_REDIRECT, url, strlen(url));
     await_all(permit);
 }
@@ -127,8 +127,16 @@ enum message_kind permit_judge(struct permit *permit, const char *body, size_t s
     return verdict;
 }
 
-void permit_end(struct permit *permit, int wait_status) {
-    end_from(permit, 0, wait_status);
+void permit_end(const struct permit *permit, int wait_status) {
+    for (guint i = 0; i < permit->count; i++) {
+        end_at(permit->gates[i], wait_status);
+    }
+}
+
+void permit_free(struct permit *permit) {
+    for (guint i = 0; i < permit->count; i++) {
+        hang_up(&permit->gates[i]);
+    }
     g_free(permit->redirected_to);
     g_free(permit);
 }
@@ -140,5 +148,6 @@ int permit_run(const struct stand_in *self, const char *const *argv, const char 
     permit_tell(permit, MESSAGE_STARTED, NULL, 0);
     const int status = child_wait();
     permit_end(permit, status);
+    permit_free(permit);
     return status;
 }

@@ -29,12 +29,12 @@ void permit_await_redirect(struct permit *permit, const char *location);
 void permit_tell(const struct permit *permit, enum message_kind kind, const char *text,
                  size_t size);
 
-/** FLOW, REPEAT or QUIT, as the first gate says. If it has gone, what was fetched is let through.
- */
+/** FLOW, REPEAT or QUIT, as the first gate says; FLOW if it has gone. */
 enum message_kind permit_judge(struct permit *permit, const char *body, size_t size);
 
-/** Frees the permit. */
-void permit_end(struct permit *permit, int wait_status);
+/** The last attempt has ended. Until the permit is freed, the gates stay open for a further one. */
+void permit_end(const struct permit *permit, int wait_status);
+void permit_free(struct permit *permit);
 
 /** Run `argv` once, on our own stdio, at the cost of one request. */
 int permit_run(const struct stand_in *self, const char *const *argv, const char *url);
