@@ -1,5 +1,7 @@
 #include "limit/origin.h"
 
+#include "base/duration.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -127,8 +129,8 @@ void origin_learn(struct origin *origin, const struct announcement *news, const 
 }
 
 static usec gap_between_starts(const struct origin *origin) {
-    const usec paced = origin->pace.rate > 0 ? (usec)ceil(USEC_SECOND / origin->pace.rate) : 0;
-    return MAX(paced, origin->stated_gap);
+    const double paced = origin->pace.rate > 0 ? ceil(USEC_SECOND / origin->pace.rate) : 0;
+    return (usec)MIN(MAX(paced, (double)origin->stated_gap), (double)DURATION_MAX);
 }
 
 struct readiness origin_ready(const struct origin *origin, const struct cost *ahead, int64_t turns,
@@ -142,7 +144,8 @@ struct readiness origin_ready(const struct origin *origin, const struct cost *ah
     }
     const usec gap = gap_between_starts(origin);
     if (gap > 0) {
-        readiness_delay(&ready, MAX(origin->next_start, now) + turns * gap, HOLD_PACE);
+        const usec queued = MIN(turns, DURATION_MAX / gap) * gap;
+        readiness_delay(&ready, MAX(origin->next_start, now) + queued, HOLD_PACE);
     }
     return ready;
 }
