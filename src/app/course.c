@@ -185,7 +185,7 @@ static bool save(struct course *course, const struct ending *ending, GError **er
         return true;
     }
     const bool is_paged = job->kind == JOB_URL && (courses->follows_pages || course->pages > 0);
-    if ((is_paged || !save_at_once(job->save, &ending->outcome.out)) &&
+    if ((is_paged || job->history.has_file || !save_at_once(job->save, &ending->outcome.out)) &&
         !save_by_draft(course, ending, is_paged, error)) {
         return false;
     }
@@ -200,6 +200,12 @@ static bool save(struct course *course, const struct ending *ending, GError **er
 
 static void take_success(struct course *course, struct ending *ending, GError **error) {
     const struct job *job = course->job;
+    if (job->save && ending->outcome.http_status == 304 && access(job->save, F_OK) != 0) {
+        ending->outcome.verdict = VERDICT_PERMANENT;
+        outcome_fail(&ending->outcome, FAILURE_CLIENT, "HTTP 304, but there is no %s to keep",
+                     job->save);
+        return;
+    }
     g_autofree char *next =
         course->courses->follows_pages && job->kind == JOB_URL ? look_ahead(course, ending) : NULL;
     if (!job->save || save(course, ending, error)) {

@@ -127,7 +127,7 @@ void delivery_admit(struct delivery *delivery, struct job *job) {
     struct review review;
     stats_count_read(engine->stats);
     if (!resume_review(&delivery->resume, job, delivery->feed->started, &review, &error) ||
-        (review.plan != PLAN_RUN && !feed_claim_file(delivery->feed, job, &error)) ||
+        (review.plan != PLAN_RUN && !feed_reserve_file(delivery->feed, job, &error)) ||
         (delivery->resume.journal && !results_replay(delivery->results, job, &error))) {
         engine_fail(engine, error);
         g_clear_error(&error);

@@ -86,7 +86,7 @@ static struct job *admit(struct rehearsal *rehearsal, struct feed *feed, struct 
             return lobby_enter(rehearsal->lobby, job, error);
         }
         rehearsal->settled++;
-        feed_claim_file(feed, job, error);
+        feed_reserve_file(feed, job, error);
     }
     job_free(job);
     return NULL;

@@ -59,7 +59,8 @@ static bool check_output(const struct input *input, const char *path, GError **e
 bool feed_open(struct feed *feed, struct event_base *base, const struct options *options,
                void (*on_readable)(void *data), void *data, GError **error) {
     const struct input_options input = input_options_of(options);
-    *feed = (struct feed){.per_host = input.per_host,
+    *feed = (struct feed){.options = options,
+                          .per_host = input.per_host,
                           .input = input_new(base, &input, on_readable, data, error)};
     coverage_init(&feed->coverage, &options->limits);
     feed->units_checked_at = MIN(JOBS_AT_HAND, options->control.max_queue);
@@ -131,20 +132,54 @@ struct job *feed_next(struct feed *feed, GError **error) {
     return job;
 }
 
-bool feed_claim_file(struct feed *feed, struct job *job, GError **error) {
+static bool is_other_output(const struct options *options, const struct stat *file) {
+    const char *journal = options->resume.journal;
+    g_autofree char *journal_log = journal ? g_strconcat(journal, "-wal", NULL) : NULL;
+    const char *const paths[] = {journal, journal_log, options->output.file,
+                                 options->output.stats_file, options->watch.events_file};
+    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
+        struct stat other;
+        if (paths[i] && stat(paths[i], &other) == 0 && other.st_dev == file->st_dev &&
+            other.st_ino == file->st_ino) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* What the file is, if --save must not replace it. */
+static const char *reason_to_keep(const struct feed *feed, const struct stat *file) {
+    if (!S_ISREG(file->st_mode)) {
+        return "not a regular file";
+    }
+    if (input_reads_file(feed->input, file)) {
+        return "an input";
+    }
+    return is_other_output(feed->options, file) ? "another output of this run" : NULL;
+}
+
+bool feed_reserve_file(struct feed *feed, struct job *job, GError **error) {
     if (job->kind == JOB_INVALID || !job->save) {
         return true;
     }
-    struct stat file;
     const int64_t claims = tally_add(feed->paths, identity_of_text(job->save), error);
     if (claims > 1) {
         job_reject(job,
                    "--save: %s is the file of another job; make the names differ, as with {hash}",
                    job->save);
-    } else if (stat(job->save, &file) == 0 &&
-               (!S_ISREG(file.st_mode) || input_reads_file(feed->input, &file))) {
-        job_reject(job, "--save: %s is %s, so it is not replaced", job->save,
-                   S_ISREG(file.st_mode) ? "an input" : "not a regular file");
     }
     return claims > 0;
+}
+
+bool feed_claim_file(struct feed *feed, struct job *job, GError **error) {
+    if (!feed_reserve_file(feed, job, error)) {
+        return false;
+    }
+    struct stat file;
+    job->history.has_file = job->kind != JOB_INVALID && job->save && stat(job->save, &file) == 0;
+    const char *reason = job->history.has_file ? reason_to_keep(feed, &file) : NULL;
+    if (reason) {
+        job_reject(job, "--save: %s is %s, so it is not replaced", job->save, reason);
+    }
+    return true;
 }

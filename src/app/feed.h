@@ -5,6 +5,7 @@
 #include "input/input.h"
 
 struct feed {
+    const struct options *options;
     struct input *input;
     struct auth *auth;
     struct tally *paths; /**< That --save has given out. */
@@ -25,5 +26,8 @@ void feed_close(struct feed *feed);
  */
 struct job *feed_next(struct feed *feed, GError **error);
 
-/** Reserve the job's --save file, or make it invalid if another job has that. */
+/** Keep the name of the job's --save file from others, or make it invalid if another has that. */
+bool feed_reserve_file(struct feed *feed, struct job *job, GError **error);
+
+/** The same for a job that is to run, which is also invalid if its file must not be replaced. */
 bool feed_claim_file(struct feed *feed, struct job *job, GError **error);

@@ -26,6 +26,7 @@ struct job_history {
     int64_t occurrence; /**< Among the run's jobs with this digest, from 1. */
     int64_t pages;      /**< Fetched so far. */
     int64_t saved;      /**< Bytes of those pages in its unfinished --save file. */
+    bool has_file;      /**< Its --save file was there when it was admitted. */
     bool was_done;
     bool was_invalid;
 };

@@ -57,8 +57,7 @@ static bool copy_body(int fd, const struct capture *body) {
 
 bool save_at_once(const char *path, const struct capture *body) {
     g_autofree char *folder = g_path_get_dirname(path);
-    const int fd =
-        access(path, F_OK) == 0 ? -1 : open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+    const int fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
     if (fd < 0) {
         return false;
     }

@@ -127,3 +127,19 @@ load helpers
     requests 'map(.headers["if-none-match"]) == [null, null]'
     [[ -s file ]]
 }
+
+@test "a 304 with no file to keep is a failure" {
+    start_server
+    urls 1 '?status=304' >list
+    exits 1 ratelim --save file list
+    says 'no file to keep'
+}
+
+@test "the journal and other outputs are not replaced" {
+    printf '%s\n' j j-wal all fine >list
+    exits 1 ratelim --journal j --json -k -o all --save './{}' list -- echo
+    says 'another output of this run'
+    holds 'map(.status) == ["invalid", "invalid", "invalid", "ok"]' <all
+    exits 1 ratelim --journal j --save './{}' list -- echo
+    stats '.jobs.skipped == 1'
+}
