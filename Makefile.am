@@ -38,6 +38,7 @@ include src/output/watch/files.am
 include src/output/report/files.am
 include src/cli/files.am
 include src/app/files.am
+include src/app/run/files.am
 include src/app/dispatch/files.am
 include src/app/wrap/files.am
 include src/app/serve/files.am

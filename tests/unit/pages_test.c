@@ -1,4 +1,4 @@
-#include "app/pages.h"
+#include "app/run/pages.h"
 
 static void test_links(void) {
     static const char *const cases[][2] = {

@@ -1,5 +1,5 @@
 /* The value of a Link header on the first line, and then a JSON reply with a "next". */
-#include "app/pages.h"
+#include "app/run/pages.h"
 
 #include "../fuzz.h"
 #include "job/url.h"

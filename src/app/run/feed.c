@@ -1,6 +1,6 @@
-#include "app/feed.h"
+#include "app/run/feed.h"
 
-#include "app/pages.h"
+#include "app/run/pages.h"
 #include "exec/auth.h"
 #include "exec/curl/line.h"
 #include "output/journal/identity.h"

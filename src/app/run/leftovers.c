@@ -1,4 +1,4 @@
-#include "app/leftovers.h"
+#include "app/run/leftovers.h"
 
 #include "input/detect.h"
 #include "job/url.h"

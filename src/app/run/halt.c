@@ -1,4 +1,4 @@
-#include "app/halt.h"
+#include "app/run/halt.h"
 
 /* A share of fewer results than this says little, so it is taken of this many. */
 #define SMALLEST_SAMPLE 20

@@ -1,8 +1,8 @@
 /** Both ends of a list's jobs: which of those read are run, and where their results are put. */
 #pragma once
 
-#include "app/course.h"
-#include "app/feed.h"
+#include "app/run/course.h"
+#include "app/run/feed.h"
 
 /** All zeros before it is opened. */
 struct delivery {

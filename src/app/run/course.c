@@ -1,6 +1,6 @@
-#include "app/course.h"
+#include "app/run/course.h"
 
-#include "app/pages.h"
+#include "app/run/pages.h"
 #include "output/format.h"
 #include "output/journal/identity.h"
 #include "output/save.h"

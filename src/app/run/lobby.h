@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "app/feed.h"
-#include "app/resume.h"
+#include "app/run/feed.h"
+#include "app/run/resume.h"
 
 struct lobby;
 

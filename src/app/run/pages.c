@@ -1,4 +1,4 @@
-#include "app/pages.h"
+#include "app/run/pages.h"
 
 #include "base/redact.h"
 #include "exec/header_list.h"

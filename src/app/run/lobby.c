@@ -1,4 +1,4 @@
-#include "app/lobby.h"
+#include "app/run/lobby.h"
 
 #include "input/backlog.h"
 

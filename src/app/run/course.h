@@ -5,7 +5,7 @@
 #pragma once
 
 #include "app/engine.h"
-#include "app/resume.h"
+#include "app/run/resume.h"
 #include "output/results.h"
 
 struct courses;

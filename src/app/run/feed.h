@@ -1,7 +1,7 @@
 /** The jobs of a run: its input as the options describe it, checked against --auth-host. */
 #pragma once
 
-#include "app/coverage.h"
+#include "app/run/coverage.h"
 #include "input/input.h"
 
 struct feed {

@@ -1,10 +1,10 @@
-#include "app/dry_run.h"
+#include "app/run/dry_run.h"
 
 #include "app/console.h"
 #include "app/declared.h"
 #include "app/dispatch/dispatcher.h"
-#include "app/feed.h"
-#include "app/lobby.h"
+#include "app/run/feed.h"
+#include "app/run/lobby.h"
 #include "base/duration.h"
 #include "limit/forecast.h"
 #include "output/results.h"

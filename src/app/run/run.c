@@ -1,8 +1,16 @@
-/* The main command: run a list. */
+/*
+ * The main command: run a list.
+ *
+ *   feed      the jobs, checked              coverage   limits that would touch no job
+ *   resume    what the journal says of one   lobby      who gets a --save file on a resume
+ *   delivery  which run, and their results   course     a job through its attempts
+ *   pages     where the next page is         leftovers  --failed
+ *   halt      --halt                         dry_run    --dry-run
+ */
 #include "app/commands.h"
-#include "app/delivery.h"
-#include "app/dry_run.h"
-#include "app/halt.h"
+#include "app/run/delivery.h"
+#include "app/run/dry_run.h"
+#include "app/run/halt.h"
 #include "app/signals.h"
 
 #include <inttypes.h>

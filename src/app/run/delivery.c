@@ -1,8 +1,8 @@
-#include "app/delivery.h"
+#include "app/run/delivery.h"
 
 #include "app/exit_status.h"
-#include "app/leftovers.h"
-#include "app/lobby.h"
+#include "app/run/leftovers.h"
+#include "app/run/lobby.h"
 #include "app/watch/watch.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
-#include "app/resume.h"
+#include "app/run/resume.h"
 
 #include "app/exit_status.h"
-#include "app/pages.h"
+#include "app/run/pages.h"
 #include "exec/classify.h"
 #include "output/journal/identity.h"
 #include "output/save.h"

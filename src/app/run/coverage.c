@@ -1,4 +1,4 @@
-#include "app/coverage.h"
+#include "app/run/coverage.h"
 
 #include "base/redact.h"
 
