@@ -14,6 +14,9 @@ struct span {
     const char *end;
 };
 
+/* Credentials that are known by their value, wherever they stand. */
+static GSList *known_secrets;
+
 static size_t span_length(struct span span) {
     return (size_t)(span.end - span.start);
 }
@@ -101,6 +104,19 @@ static bool looks_generated(struct span text) {
     return false;
 }
 
+void redact_learn(const char *name, const char *value) {
+    if (redact_is_secret_name(name) && looks_generated(span_of(value))) {
+        known_secrets = g_slist_prepend(known_secrets, g_strdup(value));
+    }
+}
+
+static char *finish(GString *out) {
+    for (const GSList *secret = known_secrets; secret; secret = secret->next) {
+        g_string_replace(out, secret->data, MASK, 0);
+    }
+    return g_string_free(out, FALSE);
+}
+
 /* The "@" that ends the userinfo of an authority, or NULL. */
 static const char *userinfo_end(const char *authority, bool is_web) {
     const char *end = authority + strcspn(authority, "/?#");
@@ -138,12 +154,12 @@ static void append_url(GString *out, const char *url) {
 }
 
 char *redact_url(const char *url) {
-    if (!strpbrk(url, "@=")) {
+    if (!known_secrets && !strpbrk(url, "@=")) {
         return g_strdup(url);
     }
     GString *out = g_string_new(NULL);
     append_url(out, url);
-    return g_string_free(out, FALSE);
+    return finish(out);
 }
 
 static bool is_quote(char c) {
@@ -293,7 +309,7 @@ static char *redact_within(const char *text, char opening) {
         }
     }
     g_string_append(out, copied);
-    return g_string_free(out, FALSE);
+    return finish(out);
 }
 
 char *redact_text(const char *text) {

@@ -6,6 +6,9 @@
 /** Whether a header, query parameter, option or variable of this name suggests a credential. */
 bool redact_is_secret_name(const char *name);
 
+/** If a variable's name and value both suggest a token, redact that value from now on. */
+void redact_learn(const char *name, const char *value);
+
 /** A copy of `url` with its userinfo and secret query values replaced. Free it with g_free. */
 char *redact_url(const char *url);
 

@@ -1,5 +1,6 @@
 #include "job/template.h"
 
+#include "base/redact.h"
 #include "job/template_escape.h"
 #include "job/url.h"
 
@@ -95,7 +96,9 @@ static bool add_variable(struct compiler *compiler, const char *variable, templa
     const char *text = g_getenv(variable);
     const char *fault = "is not set";
     if (text) {
+        const size_t start = compiler->literal->len;
         fault = escape(compiler->literal, &(struct template_value){text, strlen(text), false});
+        redact_learn(variable, compiler->literal->str + start);
     }
     compiler->template->uses_environment = true;
     return !fault ||
