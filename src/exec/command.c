@@ -19,6 +19,7 @@ enum cut {
     CUT_TIMEOUT,
     CUT_ABORTED,
     CUT_TERMINAL,
+    CUT_TOO_LARGE,
     CUT_WRITE_FAILED,
 };
 
@@ -199,6 +200,8 @@ static void on_readable(evutil_socket_t fd, short what G_GNUC_UNUSED, void *data
     } else if (!command->error &&
                !capture_append(stream->capture, buffer, (size_t)size, &command->error)) {
         cut_short(command, CUT_WRITE_FAILED);
+    } else if (job_has_overflowed(command->attempt.job, stream->capture->size)) {
+        cut_short(command, CUT_TOO_LARGE);
     }
 }
 

@@ -1,5 +1,6 @@
 #include "exec/quota_source.h"
 
+#include "exec/reply_json.h"
 #include "exec/reset_time.h"
 #include "job/url.h"
 
@@ -63,6 +64,7 @@ struct quota_source *quota_source_new(struct exec *exec, const struct quota_sour
         return NULL;
     }
     job->repeat = JOB_REPEAT_SAFE;
+    job->output_max = REPLY_JSON_MAX;
 
     struct quota_source *source = g_new(struct quota_source, 1);
     *source = (struct quota_source){
@@ -99,6 +101,9 @@ static void conclude(struct quota_source *source, const struct ending *ending) {
     const char *cause = NULL;
     if (ending->error) {
         cause = ending->error->message;
+    } else if (!reply_json_fits(&outcome->out, &error)) {
+        cause = error->message;
+        answer.lasting = true;
     } else if (outcome->verdict != VERDICT_SUCCESS) {
         cause = outcome->message;
         answer.lasting = !ending->aborted && is_lasting(outcome);

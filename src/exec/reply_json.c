@@ -20,14 +20,18 @@ json_t *reply_json_parse(const char *text, size_t size, GError **error) {
     return root;
 }
 
+bool reply_json_fits(const struct capture *capture, GError **error) {
+    return capture->size <= REPLY_JSON_MAX ||
+           error_set(error, ERROR_USAGE, "the reply is over %d MiB, too large to read as JSON",
+                     REPLY_JSON_MAX >> 20);
+}
+
 json_t *reply_json_load(const struct capture *capture, GError **error) {
     if (capture->size == 0) {
         error_set(error, ERROR_USAGE, "the reply is empty");
         return NULL;
     }
-    if (capture->size > REPLY_JSON_MAX) {
-        error_set(error, ERROR_USAGE, "the reply is over %d MiB, too large to read as JSON",
-                  REPLY_JSON_MAX >> 20);
+    if (!reply_json_fits(capture, error)) {
         return NULL;
     }
     const size_t size = (size_t)capture->size;

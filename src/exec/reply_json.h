@@ -12,7 +12,10 @@
 /** Parse an object or array, to be released with json_decref(). All its numbers are reals. */
 json_t *reply_json_parse(const char *text, size_t size, GError **error);
 
-/** The same for captured output. Fails at once if that is over REPLY_JSON_MAX. */
+/** Fails if the output is over REPLY_JSON_MAX. */
+bool reply_json_fits(const struct capture *capture, GError **error);
+
+/** Parse captured output, if it fits. */
 json_t *reply_json_load(const struct capture *capture, GError **error);
 
 /** The value at a path such as "results.0.cost", borrowed; NULL if it is absent or null. */

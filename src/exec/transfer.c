@@ -72,6 +72,8 @@ static size_t on_body(char *bytes, size_t one G_GNUC_UNUSED, size_t size, void *
     } else if (progress->error ||
                !capture_append(&progress->outcome.out, bytes, size, &progress->error)) {
         progress->cut = CUT_WRITE_FAILED;
+    } else if (job_has_overflowed(transfer->attempt.job, progress->outcome.out.size)) {
+        progress->cut = CUT_TOO_LARGE;
     } else {
         return size;
     }

@@ -29,7 +29,7 @@ static const struct field {
     FIELD(priority, PLAIN),   FIELD(cost, PLAIN),          FIELD(deadline, PLAIN),
     FIELD(timeout, PLAIN),    FIELD(read_at, PLAIN),       FIELD(save, STRING),
     FIELD(record, STRING),    FIELD(shape, PLAIN),         FIELD(history, PLAIN),
-    FIELD(next_page, STRING), FIELD(conditions, STRINGS),
+    FIELD(next_page, STRING), FIELD(conditions, STRINGS),  FIELD(output_max, PLAIN),
 };
 
 G_STATIC_ASSERT(G_N_ELEMENTS(fields) <= 32);

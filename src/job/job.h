@@ -61,6 +61,7 @@ struct job {
     usec deadline; /**< On the local clock; USEC_NEVER if there is none. */
     usec timeout;  /**< Per attempt; 0 leaves it to --timeout. */
     usec read_at;
+    int64_t output_max; /**< Bytes past which an attempt is ended; 0 leaves it to --max-size. */
 
     char *save;                      /**< The path from --save. */
     char *record;                    /**< For --failed: the line or row as it was read. */
@@ -78,6 +79,11 @@ void job_free(struct job *job);
 
 /** The method of its first request. `fallback` is -X, or NULL. */
 const char *job_method(const struct job *job, const char *fallback);
+
+/** Whether `size` bytes of output are past the job's own `output_max`. */
+static inline bool job_has_overflowed(const struct job *job, int64_t size) {
+    return job->output_max > 0 && size > job->output_max;
+}
 
 /** Make the job invalid. What it has of `url`, `cmd`, `id` and `meta` stays, for the result. */
 void job_reject(struct job *job, const char *format, ...) G_GNUC_PRINTF(2, 3);
