@@ -2,6 +2,7 @@
 #include "exec/transfer_internal.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #define RESENDS_MAX 5
 
@@ -25,6 +26,11 @@ static void describe_breakdown(struct transfer *transfer, CURLcode result) {
     struct outcome *outcome = &transfer->progress.outcome;
     switch (transfer->progress.cut) {
     case CUT_NONE:
+        /* libcurl quotes a malformed proxy whole; with no scheme, its login is not redacted. */
+        if (result == CURLE_COULDNT_RESOLVE_PROXY && strchr(transfer->curl_message, '@')) {
+            outcome_fail(outcome, FAILURE_NETWORK, "the address of the proxy is malformed");
+            break;
+        }
         outcome_fail(outcome,
                      result == CURLE_OPERATION_TIMEDOUT ? FAILURE_TIMEOUT : FAILURE_NETWORK, "%s",
                      *transfer->curl_message ? transfer->curl_message
@@ -101,6 +107,7 @@ struct hop *transfer_judge(struct transfer *transfer, CURLcode result) {
     const struct classifier *classifier = transfer->transfers->context->classifier;
     struct outcome *outcome = &transfer->progress.outcome;
     const int status = outcome->http_status;
+    outcome->is_partial = result != CURLE_OK;
     /* An error status is an answer even if its body was cut short. */
     if (!status || (result != CURLE_OK && status < 400)) {
         return judge_breakdown(transfer, result);

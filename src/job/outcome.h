@@ -39,6 +39,7 @@ struct outcome {
     usec duration;
     int http_status;    /**< 0 without a reply. */
     char *content_type; /**< Of the reply, or NULL. */
+    bool is_partial;    /**< `out` is only the start of the reply's body. */
     bool exited;        /**< A command ran, and ended with `exit_code`. */
     int exit_code;      /**< 128+N after signal N, as in a shell. */
     struct capture out; /**< The reply's body, or the command's stdout. */

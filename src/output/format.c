@@ -114,8 +114,8 @@ static void add_output(struct printout *printout, const struct result *result) {
         printout_add(printout, PART_STDERR, &outcome->err);
         return;
     }
-    const bool cut_short =
-        outcome->failure == FAILURE_NETWORK || outcome->failure == FAILURE_TIMEOUT;
+    const bool cut_short = outcome->is_partial || outcome->failure == FAILURE_NETWORK ||
+                           outcome->failure == FAILURE_TIMEOUT;
     if (outcome->http_status != 0 && !cut_short && !is_saved(result)) {
         const bool json = !outcome->content_type || is_json_type(outcome->content_type);
         printout_add(printout, json ? PART_JSON_BODY : PART_BODY, &outcome->out);
