@@ -46,11 +46,23 @@ static usec lease_end(const struct step *step) {
     return step->now + (step->rings ? LEDGER_LEASE : DURATION_MAX);
 }
 
+/* A source that has never answered must not hold up the runs that come after this one. */
+static void abandon_poll(struct report *report) {
+    struct origin *source = ledger_find_origin(report->ledger, scope_of(report->terms->source, ""));
+    if (source && source->quotas.count == 0) {
+        source->poll_at = 0;
+    }
+}
+
 /* One client polls for all. */
 static void offer_poll(const struct step *step, struct report *report) {
     report->poll = POLL_NONE;
     report->poll_at = 0;
-    if (report->terms->poll_interval == 0 || report->leaving) {
+    if (report->terms->poll_interval == 0) {
+        return;
+    }
+    if (report->leaving) {
+        abandon_poll(report);
         return;
     }
     struct origin *source = ledger_origin(report->ledger, report->terms->source, "");

@@ -97,3 +97,12 @@ quota_json() {
     echo 'sleep 2.5' | exits 0 ratelim --quota-cmd 'echo >>polls; echo "{\"remaining\":9}"'
     equal polls "$(wc -l <polls)" 1
 }
+
+@test "a source that never answered does not hold up later runs of the id" {
+    echo true >list
+    local run=(--id a -r 100/s --run-for 10s list)
+    exits 0 ratelim "${run[@]}" --quota-cmd /nonexistent
+    exits 0 ratelim "${run[@]}"
+    exits 0 ratelim "${run[@]}" --quota-cmd /nonexistent
+    exits 0 ratelim "${run[@]}" --quota-cmd 'echo {\"remaining\":5}'
+}
