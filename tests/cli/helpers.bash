@@ -1,10 +1,10 @@
 # shellcheck shell=bash
 # Every test runs the real binary in a folder of its own, with no configuration from outside.
 
-load helpers/processes
-load helpers/servers
-load helpers/redis
-load helpers/assertions
+load ../cli/helpers/processes
+load ../cli/helpers/servers
+load ../cli/helpers/redis
+load ../cli/helpers/assertions
 
 : "${BUILD_DIR:=$BATS_TEST_DIRNAME/../../build}"
 export RATELIM=$BUILD_DIR/ratelim
