@@ -129,8 +129,10 @@ static struct gate *new_gate(struct client *client) {
                                unix_offset + world_pick(-10, 10) * USEC_SECOND)
             : memory_store_new(world_clock, unix_offset);
     const struct gate_options options = {
-        .terms = {.key = {scenario->rules, scenario->rule_count, scenario->slots},
-                  .total = {&scenario->total, scenario->total.count > 0},
+        .terms = {.key = {.rules = scenario->rules,
+                          .rule_count = scenario->rule_count,
+                          .slots = scenario->slots},
+                  .total = {.rules = &scenario->total, .rule_count = scenario->total.count > 0},
                   .resident = true},
         .keyed = scenario->keys > 0,
         .client = client->number,

@@ -46,7 +46,8 @@ static void open_bench(struct bench *bench, enum store_kind kind, enum algorithm
     rule_configure(&bench->rule, algorithm, 0, RULE_MARGIN_AUTO);
     rule_configure(&bench->total, algorithm, 0, RULE_MARGIN_AUTO);
     const struct gate_options options = {
-        .terms = {.key = {&bench->rule, 1, 2}, .total = {&bench->total, 1}},
+        .terms = {.key = {.rules = &bench->rule, .rule_count = 1, .slots = 2},
+                  .total = {.rules = &bench->total, .rule_count = 1}},
         .keyed = true,
         .outage = GATE_OUTAGE_FAIL,
         .client = 1,
