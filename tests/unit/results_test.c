@@ -138,14 +138,14 @@ static void test_written_without_being_asked(void) {
     start(&run, RIG_PIPE, (struct results_options){0});
     run.kind = JOB_URL; /* Only replies are written in batches. */
     for (int seq = 1; seq <= 100; seq++) {
-        g_assert_true(add(&run, seq, 10, NULL));
+        g_assert_true(add(&run, seq, 100, NULL));
     }
     rig_read(&run.rig);
     g_assert_cmpuint(run.rig.out->len, ==, 0);
     /* It returns only when no timer is left. */
     event_base_dispatch(run.rig.base);
     rig_read(&run.rig);
-    g_assert_cmpuint(run.rig.out->len, ==, 1000);
+    g_assert_cmpuint(run.rig.out->len, ==, 10000);
     stop(&run);
 }
 
@@ -245,6 +245,7 @@ static void test_failures_are_named(void) {
 }
 
 static void check_write_failure(struct run *run, enum error_code code, const char *message) {
+    run->kind = JOB_URL; /* A reply is written later, so the failure comes from the loop. */
     g_assert_true(add(run, 1, 10, NULL));
     event_base_dispatch(run->rig.base);
     g_assert_cmpint(run->errors, ==, 1);
