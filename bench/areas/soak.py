@@ -42,14 +42,14 @@ class Worker:
         self._lab = lab
         self._limit = limit
         self._results = folder / "results"
-        self._job = ("--journal", folder / "journal", "--json", "-o", self._results)
-        self._input = (lab.write(urls), *command)
+        kept: list[Argument] = ["--journal", folder / "journal", "--json", "-o", self._results]
+        self._arguments = [*kept, lab.write(urls), *command]
         self._process = self._start(limit)
         self.memory_kib: list[int] = []
         self.descriptors: list[int] = []
 
     def _start(self, limit: Sequence[Argument]) -> Process:
-        return self._lab.serve(self._lab.program, *limit, *self._job, *self._input)
+        return self._lab.serve(self._lab.program, *limit, *self._arguments)
 
     def _require_running(self) -> None:
         status = self._process.child.poll()
@@ -73,7 +73,7 @@ class Worker:
 
     def finish(self) -> Counter[int]:
         """Run what is left at full speed, and count each job's results."""
-        ratelim(self._lab, *UNBINDING, *self._job, *self._input).wait()
+        ratelim(self._lab, *UNBINDING, *self._arguments).wait()
         records = map(json.loads, self._results.read_text().splitlines())
         return Counter(each["seq"] for each in records)
 
