@@ -37,6 +37,7 @@ make_inputs() {
     echo '{"id":1,"prompt":"Say \"hi\""}' >prompts.jsonl
     echo "{\"url\":\"$URL/chat\"}" >requests.jsonl
     echo '{"plan":{"credits":{"left":120,"cap":500},"renews_in":3600}}' >me.json
+    echo "$URL/earlier" | ratelim -q -r 1/s --events events.jsonl >/dev/null
     touch 'a b.png'
     echo 'a b.png' >files.txt
     export GITHUB_TOKEN=github-secret API_KEY=api-secret MODEL=small number=555 user=alice
