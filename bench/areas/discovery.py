@@ -99,13 +99,15 @@ def rival(lab: Lab) -> None:
         referee = contested_github(lab)
         return numbered(referee.url, QUOTA), lambda: referee.tally(Referee.HOST)
 
-    with lab.trial("ratelim"):
-        referee = contested_github(lab)
-        jobs = 3 * QUOTA
-        run = ratelim(lab, lab.write(numbered(referee.url, jobs))).wait(ANY_OUTCOME)
-        judge(lab, [run], jobs, referee.tally(Referee.HOST), under(2))
-        share = referee.tally(RIVAL).admitted / referee.tally().admitted
-        lab.row("the other client's share", 100 * share, "%")
+    # At full speed ratelim gets to the quota first; slowed, it runs out with the other client.
+    for name, query, jobs in (("ratelim", "", 64), ("ratelim, slowed", "?delay=200", 5)):
+        with lab.trial(name):
+            referee = contested_github(lab)
+            urls = [url + query for url in numbered(referee.url, 3 * QUOTA)]
+            run = ratelim(lab, "--jobs", jobs, lab.write(urls)).wait(ANY_OUTCOME)
+            judge(lab, [run], len(urls), referee.tally(Referee.HOST), under(2))
+            share = referee.tally(RIVAL).admitted / referee.tally().admitted
+            lab.row("the other client's share", 100 * share, "%")
     run_retriers(lab, scene)
 
 

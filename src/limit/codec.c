@@ -132,6 +132,8 @@ static void code_quota(struct coder *coder, struct quota *quota) {
     code_number(coder, &quota->limit, ANNOUNCED_NOTHING, QUANTITY_MAX);
     code_number(coder, &quota->remaining, -QUANTITY_MAX, QUANTITY_MAX);
     wire_double(&coder->wire, &quota->refill, 0);
+    code_number(coder, &quota->unexplained, -AMOUNT_MAX, AMOUNT_MAX);
+    code_number(coder, &quota->round_trip, 0, USEC_MINUTE);
     code_time(coder, &quota->seen_at);
     code_time(coder, &quota->reset_at);
     code_time(coder, &quota->began_at);

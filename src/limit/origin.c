@@ -116,7 +116,8 @@ void origin_learn(struct origin *origin, const struct announcement *news, const 
     for (size_t i = 0; i < news->count; i++) {
         const struct announced *item = &news->quotas[i];
         if (item->remaining != ANNOUNCED_NOTHING) {
-            quota_learn(quota_for(origin, item), item, sent_at, heard_at);
+            quota_learn(quota_for(origin, item), item, cost_get(cost, item->unit), sent_at,
+                        heard_at);
         } else {
             gap = MAX(gap, stated_gap(item));
         }

@@ -57,13 +57,15 @@ static void narrow(struct quota *quota, const struct announced *news, usec heard
     }
 }
 
-void quota_learn(struct quota *quota, const struct announced *news, usec sent_at, usec heard_at) {
+void quota_learn(struct quota *quota, const struct announced *news, amount cost, usec sent_at,
+                 usec heard_at) {
     const usec reset_at = reset_time(news, heard_at);
     const bool after_reset = sent_at >= quota->reset_at;
     const bool overlapped = sent_at < quota->heard_at;
     const bool from_last_window = !news->refills && sent_at < quota->began_at &&
                                   reset_at + news->precision < quota->reset_at &&
                                   reset_at <= heard_at + news->precision;
+    const amount before = level(quota, heard_at);
     if (after_reset) {
         adopt(quota, news, heard_at);
         quota->reset_at = reset_at;
@@ -75,6 +77,10 @@ void quota_learn(struct quota *quota, const struct announced *news, usec sent_at
     } else if (!from_last_window) {
         narrow(quota, news, heard_at);
     }
+    const amount unexplained = quota->unexplained + before - level(quota, heard_at) - cost;
+    quota->unexplained =
+        after_reset || news->refills ? 0 : CLAMP(unexplained, -AMOUNT_MAX, AMOUNT_MAX);
+    quota->round_trip = CLAMP(heard_at - sent_at, 0, USEC_MINUTE);
     quota->heard_at = MAX(quota->heard_at, heard_at);
 }
 
@@ -99,9 +105,23 @@ amount quota_left(const struct quota *quota, const struct reserve *reserve, usec
     return level(quota, now) - reserved(quota, reserve);
 }
 
+/*
+ * What others who spend this quota will take between our latest news and our next arrival. One
+ * burst of theirs would suggest a huge pace, so it is at most a part of what they have taken.
+ */
+static amount others_will_take(const struct quota *quota, amount in_flight) {
+    const amount taken = quota->unexplained - in_flight;
+    if (taken <= 0) {
+        return 0;
+    }
+    const double pace = (double)taken / (double)MAX(quota->seen_at - quota->began_at, 1);
+    return (amount)MIN(2 * pace * (double)quota->round_trip + AMOUNT_ONE, (double)taken / 4);
+}
+
 usec quota_ready_at(const struct quota *quota, amount wanted, const struct reserve *reserve,
                     usec now) {
-    const amount missing = wanted - quota_left(quota, reserve, now);
+    const amount others = now < quota->reset_at ? others_will_take(quota, wanted) : 0;
+    const amount missing = wanted + others - quota_left(quota, reserve, now);
     if (missing <= 0) {
         return now;
     }

@@ -6,9 +6,11 @@
 struct quota {
     char name[ANNOUNCEMENT_NAME_SIZE];
     GQuark unit;
-    amount limit;     /**< Or ANNOUNCED_NOTHING. */
-    amount remaining; /**< At `seen_at`. Requests in flight are not yet taken off. */
-    double refill;    /**< Thousandths that come back each microsecond; 0 if all come at reset. */
+    amount limit;       /**< Or ANNOUNCED_NOTHING. */
+    amount remaining;   /**< At `seen_at`. Requests in flight are not yet taken off. */
+    double refill;      /**< Thousandths that come back each microsecond; 0 if all come at reset. */
+    amount unexplained; /**< How far it has fallen in this window, less what our replies cost. */
+    usec round_trip;    /**< Of the latest request. */
     usec seen_at;
     usec reset_at;
     usec began_at; /**< When the first reply of this window came. */
@@ -16,8 +18,10 @@ struct quota {
     usec probe_at; /**< Past the reset, one request finds out what there is; the next waits. */
 };
 
-/** Take in what the reply to a request sent at `sent_at` said. A stale reply never raises it. */
-void quota_learn(struct quota *quota, const struct announced *news, usec sent_at, usec heard_at);
+/** Take in what the reply to a request of `cost` sent at `sent_at` said. A stale reply never raises
+ * it. */
+void quota_learn(struct quota *quota, const struct announced *news, amount cost, usec sent_at,
+                 usec heard_at);
 
 /** Take off a request whose reply did not mention this quota. */
 void quota_spend(struct quota *quota, amount cost, usec heard_at);

@@ -71,3 +71,10 @@ load helpers
     exits 74 ratelim --failed missing/left <<<'touch ran'
     [[ ! -e ran ]]
 }
+
+@test "a list with a record that cannot be written back is not replaced" {
+    printf 'true\necho a\0b\n' | tee before >list
+    exits 1 ratelim --input-format commands --failed list list
+    says 'left as it was.*NUL'
+    cmp before list
+}

@@ -12,7 +12,7 @@ static void hear(struct quota *quota, int64_t sent, int64_t heard, int64_t remai
         .precision = USEC_SECOND,
         .window = ANNOUNCED_NOTHING,
     };
-    quota_learn(quota, &news, sent * USEC_MS, heard * USEC_MS);
+    quota_learn(quota, &news, AMOUNT_ONE, sent * USEC_MS, heard * USEC_MS);
 }
 
 static int64_t left(const struct quota *quota, const struct reserve *reserve) {
@@ -45,6 +45,19 @@ static void test_one_probe_after_the_reset(void) {
                     USEC_MINUTE);
 }
 
+static void test_leaves_what_others_will_take(void) {
+    struct quota alone = {0};
+    struct quota contested = {0};
+    for (int64_t n = 0; n < 20; n++) {
+        hear(&alone, 100 * n + 1, 100 * n + 100, 22 - n, 60000);
+        hear(&contested, 100 * n + 1, 100 * n + 100, 60 - 3 * n, 60000);
+    }
+    const usec now = 2 * USEC_SECOND;
+    g_assert_cmpint(left(&alone, &no_reserve), ==, left(&contested, &no_reserve));
+    g_assert_cmpint(quota_ready_at(&alone, 3 * AMOUNT_ONE, &no_reserve, now), ==, now);
+    g_assert_cmpint(quota_ready_at(&contested, AMOUNT_ONE, &no_reserve, now), ==, USEC_MINUTE);
+}
+
 static void test_reserve(void) {
     struct quota quota = {0};
     hear(&quota, 10, 20, 50, 60000);
@@ -57,6 +70,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/quota/stale", test_stale_reply_never_raises);
     g_test_add_func("/quota/reset", test_reset_brings_it_back);
     g_test_add_func("/quota/probe", test_one_probe_after_the_reset);
+    g_test_add_func("/quota/others", test_leaves_what_others_will_take);
     g_test_add_func("/quota/reserve", test_reserve);
     return g_test_run();
 }

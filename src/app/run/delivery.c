@@ -201,12 +201,15 @@ static bool publish_leftovers(struct delivery *delivery, GError **error) {
     g_autoptr(GError) unread = NULL;
     struct stat file;
     delivery->feed->started = true;
-    if (!leave_over_rest(delivery, &unread)) {
+    const bool is_read = leave_over_rest(delivery, &unread);
+    if (!is_read || leftovers_omitted(delivery->leftovers) > 0) {
         const bool is_input =
             stat(path, &file) == 0 && input_reads_file(delivery->feed->input, &file);
-        log_error(log, "--failed %s %s, since the input could not be read to its end%s%s", path,
-                  is_input ? "is left as it was" : "is incomplete", unread ? ": " : "",
-                  unread ? unread->message : "");
+        log_error(log, "--failed %s %s, since %s%s%s", path,
+                  is_input ? "is left as it was" : "is incomplete",
+                  is_read ? "a record is too large or holds a NUL byte"
+                          : "the input could not be read to its end",
+                  unread ? ": " : "", unread ? unread->message : "");
         if (is_input) {
             return true;
         }

@@ -23,6 +23,7 @@ struct sheet {
 struct leftovers {
     const struct options *options;
     GPtrArray *sheets;
+    int64_t omitted;
 };
 
 static void sheet_free(void *data) {
@@ -83,7 +84,7 @@ static bool check_sheet(const struct sheet *sheet, GError **error) {
 
 struct leftovers *leftovers_new(const struct options *options, GError **error) {
     struct leftovers *leftovers = g_new(struct leftovers, 1);
-    *leftovers = (struct leftovers){options, g_ptr_array_new_with_free_func(sheet_free)};
+    *leftovers = (struct leftovers){options, g_ptr_array_new_with_free_func(sheet_free), 0};
     if (!check_sheet(add_sheet(leftovers), error)) {
         g_clear_pointer(&leftovers, leftovers_free);
     }
@@ -139,6 +140,7 @@ static struct sheet *sheet_for(struct leftovers *leftovers, const struct input_s
 
 void leftovers_add(struct leftovers *leftovers, const struct job *job) {
     if (!job->record) {
+        leftovers->omitted++;
         return;
     }
     struct sheet *sheet = sheet_for(leftovers, job->shape);
@@ -147,6 +149,10 @@ void leftovers_add(struct leftovers *leftovers, const struct job *job) {
         write_heading(sheet, &leftovers->options->input, job->record);
     }
     write_line(sheet, &leftovers->options->input, job->record);
+}
+
+int64_t leftovers_omitted(const struct leftovers *leftovers) {
+    return leftovers->omitted;
 }
 
 /* It may replace the only copy of the list, so it is on the disk first. */

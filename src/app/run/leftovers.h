@@ -18,3 +18,6 @@ void leftovers_add(struct leftovers *leftovers, const struct job *job);
 
 /** Put the file in place, even an empty one. Fails with ERROR_WRITE. */
 bool leftovers_publish(struct leftovers *leftovers, struct log *log, GError **error);
+
+/** How many of those added had a record that was not kept: too large, or with a NUL. */
+int64_t leftovers_omitted(const struct leftovers *leftovers);
