@@ -201,7 +201,7 @@ static void on_done(const GError *error, void *data) {
         gate->store->ops->run_alone(gate->store, &gate->batch);
         finish_batch(gate, true);
     } else {
-        step_drop_refunds(&gate->batch);
+        batch_drop_refunds(&gate->batch);
         finish_batch(gate, false);
     }
     if (gate->store->lost_writes) {

@@ -109,7 +109,7 @@ static bool writes_nothing(const struct shared_store *shared) {
  */
 static bool retreat(struct shared_store *shared, usec now) {
     const struct batch *batch = shared->batch;
-    if (++shared->races_lost < RACES_WORTH_RUNNING || !step_only_queues(batch)) {
+    if (++shared->races_lost < RACES_WORTH_RUNNING || !batch_only_queues(batch)) {
         return false;
     }
     const usec longest = (FIRST_RETREAT * shared->skew.round_trip + 1)
@@ -143,7 +143,7 @@ static void on_swapped(const GError *error, void *data) {
     if (!skew_observe(&shared->skew, swap->time, shared->sent_at, now) || swap->restarted) {
         shared->store.lost_writes = shared->total->doubtful = true;
         g_hash_table_foreach(shared->replicas, doubt_replica, NULL);
-        step_drop_refunds(shared->batch);
+        batch_drop_refunds(shared->batch);
     } else if (committed) {
         shared->retreats = 0;
         shared->store.done(NULL, shared->store.data);
