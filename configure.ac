@@ -5,7 +5,8 @@ AC_REQUIRE_AUX_FILE([tap-driver.sh])
 AM_INIT_AUTOMAKE([1.16 foreign subdir-objects -Wall])
 AM_SILENT_RULES([yes])
 
-: "${CFLAGS=-O2 -g}"
+dnl The sanitized build only runs the tests, and compiles in half the time like this.
+AS_IF([test "$enable_sanitizers" = yes], [: "${CFLAGS=-Og -g1}"], [: "${CFLAGS=-O2 -g}"])
 AC_PROG_CC
 AC_PROG_AWK
 AC_PROG_RANLIB

@@ -12,6 +12,15 @@ static void post_news(struct transfer *transfer) {
     }
 }
 
+/* A busy machine may hold us up between saying that we send and doing it, so take the time after.
+ */
+static void confirm_sent(struct transfers *transfers, usec now) {
+    if (transfers->sending) {
+        transfers->sending->progress.written = now;
+        transfers->sending = NULL;
+    }
+}
+
 /* libcurl comes here a second time when a kept connection died, to send even a POST again. */
 static int on_sending(void *data, char *server G_GNUC_UNUSED, char *local G_GNUC_UNUSED,
                       int server_port G_GNUC_UNUSED, int local_port G_GNUC_UNUSED) {
@@ -27,6 +36,8 @@ static int on_sending(void *data, char *server G_GNUC_UNUSED, char *local G_GNUC
     curl_easy_getinfo(transfer->request.easy, CURLINFO_NUM_CONNECTS, &connections_made);
     progress->new_connection = connections_made > 0;
     progress->written = progress->last_heard = usec_now();
+    confirm_sent(transfer->transfers, progress->written);
+    transfer->transfers->sending = transfer;
     post_news(transfer);
     return CURL_PREREQFUNC_OK;
 }
@@ -49,6 +60,7 @@ static size_t on_header(char *line, size_t one G_GNUC_UNUSED, size_t size, void 
     struct progress *progress = &transfer->progress;
     if (!progress->first_byte) {
         progress->first_byte = progress->last_heard = usec_now();
+        confirm_sent(transfer->transfers, progress->first_byte);
         dating_note_reply(transfer->transfers->context->dating, transfer->request.origin,
                           progress->first_byte - progress->written);
     }
@@ -67,13 +79,12 @@ static size_t on_body(char *bytes, size_t one G_GNUC_UNUSED, size_t size, void *
     struct transfer *transfer = data;
     struct progress *progress = &transfer->progress;
     progress->last_heard = usec_now();
-    if (progress->outcome.out.size + (int64_t)size > transfer->transfers->max_size) {
+    if (progress->outcome.out.size + (int64_t)size > transfer->transfers->max_size ||
+        job_has_overflowed(transfer->attempt.job, progress->outcome.out.size)) {
         progress->cut = CUT_TOO_LARGE;
     } else if (progress->error ||
                !capture_append(&progress->outcome.out, bytes, size, &progress->error)) {
         progress->cut = CUT_WRITE_FAILED;
-    } else if (job_has_overflowed(transfer->attempt.job, progress->outcome.out.size)) {
-        progress->cut = CUT_TOO_LARGE;
     } else {
         return size;
     }
@@ -165,6 +176,9 @@ static void finish(struct transfer *transfer, CURLcode result) {
 
 static void after_turn(void *data) {
     struct transfers *transfers = data;
+    if (transfers->sending) {
+        confirm_sent(transfers, usec_now());
+    }
     for (GList *link; (link = g_queue_pop_head_link(&transfers->news));) {
         tell_news(link->data);
     }

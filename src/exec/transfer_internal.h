@@ -39,8 +39,8 @@ struct transfers {
     usec silence_limit;
     GQueue running;
     GQueue spare;
-    /* Our caller may start transfers, which libcurl forbids in its callbacks: so news waits here.
-     */
+    struct transfer *sending; /* The latest to begin its request in this turn of libcurl's. */
+    /* Our caller may start transfers, which libcurl forbids in its callbacks, so news waits. */
     GQueue news;
 };
 

@@ -16,8 +16,10 @@ static bool move_to_disk(struct capture *capture, GError **error) {
         close(fd);
         return false;
     }
-    g_free(capture->memory);
-    *capture = (struct capture){.size = capture->size, .on_disk = true, .fd = fd};
+    g_clear_pointer(&capture->memory, g_free);
+    capture->allocated = 0;
+    capture->on_disk = true;
+    capture->fd = fd;
     return true;
 }
 

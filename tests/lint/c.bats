@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 
+bats_require_minimum_version 1.5.0
 load sources
 
 @test "C is laid out as clang-format would" {

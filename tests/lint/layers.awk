@@ -13,7 +13,8 @@ BEGIN {
     may_include["app"] = "job limit store sched input exec output cli"
 }
 
-/^ *# *include *"[^"]*\// {
+# Files that the build makes are named from its top, and are no headers.
+/^ *# *include *"[^"]*\/[^"]*\.h"/ {
     split(FILENAME, own, "/")
     split($0, included, "[\"/]")
     allowed = " base " own[2] " " may_include[own[2]] " "
