@@ -54,6 +54,8 @@ filler() {
     says '16 MiB'
     exits 69 capped 70 status --quota-cmd yes
     says '16 MiB'
+    exits 69 capped 70 status --quota-cmd "curl -s '$URL/?repeat=50000&endless'"
+    says '16 MiB'
 }
 
 @test "an endless reply and a compression bomb stop at --max-size, not at the end of memory" {

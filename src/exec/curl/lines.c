@@ -72,6 +72,10 @@ static bool start_builtin(struct curl_lines *lines, const struct attempt *attemp
 }
 
 bool curl_lines_start(struct curl_lines *lines, const struct attempt *attempt) {
+    /* A quota command is no job: it is run as it stands, under its cap on output. */
+    if (attempt->job->output_max > 0) {
+        return false;
+    }
     struct curl_line line = curl_line_read(attempt->job);
     if (line.words && !lines->has_looked) {
         look_around(lines);
