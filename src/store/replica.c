@@ -94,6 +94,11 @@ bool replica_open(struct replica *replica, const struct step_clock *clock, uint6
     if (replica->known != seen || replica->doubtful) {
         mend(replica, clock, client);
     }
+    /* Nothing stored, just after an outage: others may be about to put back what it lost. */
+    if (!seen && !replica->known && clock->after_outage) {
+        replica->ledger.closed_until = clock->timing.now + LEDGER_REUNION;
+        replica->mended = true;
+    }
     if (!replica->mended) {
         remember(replica, seen, clock);
     }
