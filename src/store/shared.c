@@ -71,7 +71,7 @@ static bool compute(struct shared_store *shared, GError **error) {
     clock.after_outage = shared->failed_at > 0 && now < shared->failed_at + 2 * LEDGER_REUNION;
     for (guint i = 0; i < batch->reports->len; i++) {
         struct replica *replica = shared->cells->pdata[i];
-        if (!replica_open(replica, &clock, batch->client, error)) {
+        if (!replica_open(replica, &clock, batch, error)) {
             return false;
         }
         ((struct report *)batch->reports->pdata[i])->ledger = &replica->ledger;
