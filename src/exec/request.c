@@ -26,7 +26,6 @@ void request_init(struct request *request, CURL *easy, const struct http_options
 }
 
 void request_clear(struct request *request) {
-    curl_easy_cleanup(request->easy);
     g_array_unref(request->headers);
 }
 

@@ -17,7 +17,7 @@ struct request {
     GArray *headers; /**< The nodes of a curl_slist whose lines are borrowed. */
 };
 
-/** Takes `easy`, and borrows `options`. */
+/** Borrows `easy` and `options`. */
 void request_init(struct request *request, CURL *easy, const struct http_options *options);
 void request_clear(struct request *request);
 

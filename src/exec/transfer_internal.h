@@ -2,62 +2,46 @@
 #pragma once
 
 #include "exec/engine.h"
+#include "exec/exchange.h"
 #include "exec/limit_headers.h"
-#include "exec/multi.h"
 #include "exec/request.h"
 
-/* Why we, and not libcurl, ended a transfer. */
-enum cut {
-    CUT_NONE,
-    CUT_TIMEOUT,
-    CUT_SILENCE,
-    CUT_ABORTED,
-    CUT_RESEND,
-    CUT_TOO_LARGE,
-    CUT_WRITE_FAILED,
-};
-
-/* What is known of one attempt. Times are 0 until they have come. */
+/* What is known of one attempt, beside the state of its exchange. */
 struct progress {
-    usec written;
-    usec first_byte;
     usec last_heard;
     curl_off_t uploaded; /* When we last looked for signs of life. */
-    bool new_connection;
+    bool has_reply;
     bool arrival_told;
     bool answer_told;
     bool has_news;
-    enum cut cut;
     GError *error;
     struct outcome outcome; /* `http_status` is set once the reply's headers are all in. */
 };
 
 struct transfers {
     const struct engine_context *context;
-    struct multi *multi;
+    struct exchanges *exchanges;
     int64_t max_size;
     usec silence_limit;
-    GQueue running;
     GQueue spare;
-    struct transfer *sending; /* The latest to begin its request in this turn of libcurl's. */
     /* Our caller may start transfers, which libcurl forbids in its callbacks, so news waits. */
     GQueue news;
 };
 
 /* It serves one attempt after another. */
 struct transfer {
-    GList link; /* In `running` or `spare`. */
+    GList spare_link;
     GList news_link;
     struct transfers *transfers;
+    struct exchange exchange;
     struct request request;
     struct limit_headers *headers;
-    struct event *timer;
+    struct event *silence_timer;
     struct event *dating_timer;
     struct attempt attempt;
     bool repeatable;
     struct progress progress;
     struct announcement announcement;
-    char curl_message[CURL_ERROR_SIZE];
 };
 
 /** Complete the outcome of a transfer that has ended. Returns the job's next hop, or NULL. */

@@ -24,18 +24,19 @@ static bool is_lasting(CURLcode result) {
 static void describe_breakdown(struct transfer *transfer, CURLcode result) {
     const struct transfers *transfers = transfer->transfers;
     struct outcome *outcome = &transfer->progress.outcome;
-    switch (transfer->progress.cut) {
+    const char *message = transfer->exchange.message;
+    switch (transfer->exchange.state.cut) {
     case CUT_NONE:
         /* libcurl quotes a malformed proxy whole; with no scheme, its login is not redacted. */
-        if (result == CURLE_COULDNT_RESOLVE_PROXY && strchr(transfer->curl_message, '@')) {
+        if (result == CURLE_COULDNT_RESOLVE_PROXY && strchr(message, '@')) {
             outcome_fail(outcome, FAILURE_NETWORK, "the address of the proxy is malformed");
             break;
         }
         outcome_fail(outcome,
                      result == CURLE_OPERATION_TIMEDOUT ? FAILURE_TIMEOUT : FAILURE_NETWORK, "%s",
-                     *transfer->curl_message ? transfer->curl_message
-                     : result == CURLE_OK    ? "the reply ended before its headers did"
-                                             : curl_easy_strerror(result));
+                     *message             ? message
+                     : result == CURLE_OK ? "the reply ended before its headers did"
+                                          : curl_easy_strerror(result));
         break;
     case CUT_TIMEOUT:
         outcome_fail(outcome, FAILURE_TIMEOUT, "timed out after %s",
@@ -63,15 +64,15 @@ static void describe_breakdown(struct transfer *transfer, CURLcode result) {
 
 static struct hop *judge_breakdown(struct transfer *transfer, CURLcode result) {
     const struct hop *hop = transfer->attempt.hop;
-    struct progress *progress = &transfer->progress;
+    const struct exchange_state *state = &transfer->exchange.state;
     describe_breakdown(transfer, result);
-    progress->outcome.verdict = classify_breakdown((struct breakdown){
-        .sent = progress->written != 0,
-        .lasting = progress->cut == CUT_TOO_LARGE || is_lasting(result),
+    transfer->progress.outcome.verdict = classify_breakdown((struct breakdown){
+        .sent = state->written != 0,
+        .lasting = state->cut == CUT_TOO_LARGE || is_lasting(result),
         .repeatable = transfer->repeatable,
     });
     const bool resend =
-        progress->cut == CUT_RESEND && transfer->repeatable && (!hop || hop->resends < RESENDS_MAX);
+        state->cut == CUT_RESEND && transfer->repeatable && (!hop || hop->resends < RESENDS_MAX);
     return resend ? hop_resend(hop, transfer->attempt.job) : NULL;
 }
 

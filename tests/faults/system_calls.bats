@@ -109,3 +109,14 @@ grants_nothing_unrecorded() {
     exits 0 ratelim --journal j --data a=b list
     request_count 2
 }
+
+@test "a request that is held up on its way out is dated from its write" {
+    local prefix
+    for prefix in '' 'curl -s '; do
+        start_server
+        urls 3 | sed "s/^/$prefix/" >list
+        exits 0 traced -e inject=sendto:delay_enter=300000:when=2 -- -r 1/400ms list
+        grep -q 'GET /2.*DELAYED' trace
+        referee '.fullest == 1 and .requests == 3' 400
+    done
+}
