@@ -26,7 +26,7 @@ struct call {
     struct event *vacant;    /* Ends an attempt that no shim is there to make. */
     int heads;               /* Replies to this attempt. */
     bool is_charge;          /* For a request that curl has made unasked. */
-    bool is_redirected;      /* curl is held, and goes on with the next attempt. */
+    bool is_held;            /* curl is held, and goes on with the next attempt. */
     bool is_astray; /* The attempt was granted for where a redirect led, but curl starts over. */
     bool is_judged; /* The shim waits to hear whether the attempt was the last. */
     bool has_ended; /* The shim wants nothing more. */
@@ -134,7 +134,7 @@ static void *on_asked(void *data, struct caller *caller, const struct question *
 
 static void take_head(struct call *call, const struct message *message) {
     witness_headers(call->witness, message->text, message->size);
-    /* curl goes through authentication by itself, so the best that can be done is to pay. */
+    /* curl has made a request that the shim did not foresee, and all that is left is to pay. */
     if (call->heads++ > 0) {
         add_call(call->calls, NULL,
                  &(struct question){"", "", call->program, call->method, call->url});
@@ -154,9 +154,9 @@ static void redirect_attempt(struct call *call, const char *url) {
     }
 }
 
-static void take_redirect(struct call *call, const struct message *message) {
+static void take_sequel(struct call *call, const struct message *message) {
     if (call->witness) {
-        call->is_redirected = true;
+        call->is_held = true;
         redirect_attempt(call, message->text);
     } else {
         caller_answer(call->caller, MESSAGE_GO, NULL);
@@ -201,8 +201,8 @@ static void on_told(void *subject, struct caller *caller G_GNUC_UNUSED,
         take_hangup(call);
     } else if (message->kind == MESSAGE_JUDGE) {
         judge(call, message);
-    } else if (message->kind == MESSAGE_REDIRECT) {
-        take_redirect(call, message);
+    } else if (message->kind == MESSAGE_SEQUEL) {
+        take_sequel(call, message);
     } else if (call->witness && message->kind == MESSAGE_STARTED) {
         witness_sent(call->witness, false);
     } else if (call->witness && message->kind == MESSAGE_HEAD) {
@@ -229,8 +229,8 @@ void calls_start(struct calls *calls, const struct job *job, const struct hop *h
     struct call *call = g_hash_table_lookup(calls->by_seq, &job->seq);
     call->witness = witness_new(calls->context);
     call->heads = 0;
-    const bool goes_on = call->is_redirected;
-    call->is_redirected = false;
+    const bool goes_on = call->is_held;
+    call->is_held = false;
     call->is_astray = hop && !goes_on && g_strcmp0(hop->origin, job->origin) != 0;
     witness_begin(call->witness, &(struct attempt){.job = job,
                                                    .hop = goes_on ? hop : NULL,

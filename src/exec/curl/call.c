@@ -174,17 +174,39 @@ bool curl_group_has(const struct curl_group *group, const char *name) {
     return setting && !setting->negated;
 }
 
+bool curl_group_has_any(const struct curl_group *group, ...) {
+    va_list names;
+    va_start(names, group);
+    bool has_any = false;
+    for (const char *name; !has_any && (name = va_arg(names, const char *));) {
+        has_any = curl_group_has(group, name);
+    }
+    va_end(names);
+    return has_any;
+}
+
+int curl_group_auth_rounds(const struct curl_group *group) {
+    /* With a choice, a first request only finds out which schemes the server has. */
+    const bool shakes_hands = curl_group_has_any(group, "ntlm", "ntlm-wb", "negotiate", NULL);
+    const bool has_digest = curl_group_has(group, "digest");
+    if (curl_group_has(group, "anyauth") ||
+        (shakes_hands && (has_digest || curl_group_has(group, "basic")))) {
+        return 3;
+    }
+    return shakes_hands || has_digest ? 2 : 1;
+}
+
 bool curl_setting_is_data(const struct curl_setting *setting) {
     return g_str_has_prefix(setting->name, "data") || g_str_equal(setting->name, "json");
 }
 
-static bool posts(const struct curl_group *group) {
+bool curl_group_posts(const struct curl_group *group) {
     bool has_data = false;
     for (guint i = 0; i < group->settings->len; i++) {
         has_data |= curl_setting_is_data(&g_array_index(group->settings, struct curl_setting, i));
     }
-    return (has_data && !curl_group_has(group, "get")) || curl_group_has(group, "form") ||
-           curl_group_has(group, "form-string");
+    return (has_data && !curl_group_has(group, "get")) ||
+           curl_group_has_any(group, "form", "form-string", NULL);
 }
 
 const char *curl_group_method(const struct curl_group *group, const struct curl_target *target) {
@@ -194,11 +216,11 @@ const char *curl_group_method(const struct curl_group *group, const struct curl_
     if (target->upload || curl_group_has(group, "head")) {
         return target->upload ? "PUT" : "HEAD";
     }
-    return posts(group) ? "POST" : "GET";
+    return curl_group_posts(group) ? "POST" : "GET";
 }
 
 bool curl_group_is_contradictory(const struct curl_group *group) {
-    return curl_group_has(group, "head") && posts(group);
+    return curl_group_has(group, "head") && curl_group_posts(group);
 }
 
 char *curl_group_full_url(const struct curl_group *group, const char *url) {

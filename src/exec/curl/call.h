@@ -68,6 +68,15 @@ const char *curl_group_value(const struct curl_group *group, const char *name);
 /** Whether an option was given and, if it is a switch, left on. */
 bool curl_group_has(const struct curl_group *group, const char *name);
 
+/** The same for any of several, which end in NULL. */
+bool curl_group_has_any(const struct curl_group *group, ...) G_GNUC_NULL_TERMINATED;
+
+/** Whether -d, -F or the like gives its requests a body. */
+bool curl_group_posts(const struct curl_group *group);
+
+/** The most requests that it takes to log in at a URL, that for the URL itself included. */
+int curl_group_auth_rounds(const struct curl_group *group);
+
 /** Whether the option adds to a request's body, as -d does. */
 bool curl_setting_is_data(const struct curl_setting *setting);
 

@@ -146,25 +146,28 @@ void curl_line_clear(struct curl_line *line) {
     g_clear_pointer(&line->words, g_strfreev);
 }
 
-static char *first_url(const struct job *job) {
-    struct curl_line line = curl_line_read(job);
-    if (!line.words) {
-        return NULL;
-    }
-    struct curl_call *call = curl_call_parse((const char *const *)line.words + 1, NULL);
-    const struct curl_group *group = call->groups->pdata[0];
+static struct curl_call *call_of(const struct curl_line *line) {
+    return curl_call_parse((const char *const *)line->words + 1, NULL);
+}
+
+int curl_line_auth_rounds(const struct curl_line *line) {
+    struct curl_call *call = call_of(line);
+    const int rounds = curl_group_auth_rounds(call->groups->pdata[0]);
+    curl_call_free(call);
+    return rounds;
+}
+
+static char *first_url(const struct curl_group *group) {
     const char *url = group->urls ? g_array_index(group->targets, struct curl_target, 0).url : NULL;
     char *full = url ? curl_group_full_url(group, url) : NULL;
     if (full && strcspn(full, "$`{") < url_authority_end(full)) {
         g_clear_pointer(&full, g_free);
     }
-    curl_call_free(call);
-    curl_line_clear(&line);
     return full;
 }
 
-void curl_line_place(struct job *job, bool per_host) {
-    g_autofree char *url = first_url(job);
+static void set_origin(struct job *job, const struct curl_group *group, bool per_host) {
+    g_autofree char *url = first_url(group);
     g_autofree char *site = url ? g_strndup(url, url_authority_end(url)) : NULL;
     char *origin = site ? url_origin(site, NULL) : NULL;
     if (!origin) {
@@ -176,4 +179,19 @@ void curl_line_place(struct job *job, bool per_host) {
         g_free(job->key);
         job->key = url_origin_host(origin);
     }
+}
+
+void curl_line_place(struct job *job, bool per_host) {
+    struct curl_line line = curl_line_read(job);
+    if (!line.words) {
+        return;
+    }
+    struct curl_call *call = call_of(&line);
+    const struct curl_group *group = call->groups->pdata[0];
+    set_origin(job, group, per_host);
+    if (job->cost.requests == AMOUNT_ONE) {
+        job->cost.requests *= curl_group_auth_rounds(group);
+    }
+    curl_call_free(call);
+    curl_line_clear(&line);
 }

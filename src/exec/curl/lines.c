@@ -85,7 +85,7 @@ bool curl_lines_start(struct curl_lines *lines, const struct attempt *attempt) {
         if (!lines->watcher) {
             lines->watcher = watcher_new(lines->context, lines->commands);
         }
-        watcher_start(lines->watcher, attempt, line.is_first);
+        watcher_start(lines->watcher, attempt, &line);
     }
     curl_line_clear(&line);
     return is_ours;

@@ -4,7 +4,7 @@
  *     ASK -> GO, STARTED, HEAD..., JUDGE -> FLOW, END
  *         -> DENY                        -> REPEAT, and then GO or DENY again
  *                                        -> QUIT
- *                               REDIRECT -> GO or DENY again
+ *                                 SEQUEL -> GO or DENY again
  */
 #pragma once
 
@@ -27,13 +27,13 @@
 #define PROTOCOL_TEXT_MAX 65536
 
 enum message_kind {
-    MESSAGE_NONE,     /**< The other side has gone. */
-    MESSAGE_ASK,      /**< "LINE\nLINEAGE\nPROGRAM\nMETHOD\nURL"; some may be empty. */
-    MESSAGE_STARTED,  /**< The program is loaded, and about to make its request. */
-    MESSAGE_HEAD,     /**< The headers of one reply, from its status line on. */
-    MESSAGE_REDIRECT, /**< The URL that curl is held back from. */
-    MESSAGE_JUDGE,    /**< The start of the last reply's body. */
-    MESSAGE_END,      /**< The status from waitpid(), in decimal. */
+    MESSAGE_NONE,    /**< The other side has gone. */
+    MESSAGE_ASK,     /**< "LINE\nLINEAGE\nPROGRAM\nMETHOD\nURL"; some may be empty. */
+    MESSAGE_STARTED, /**< The program is loaded, and about to make its request. */
+    MESSAGE_HEAD,    /**< The headers of one reply, from its status line on. */
+    MESSAGE_SEQUEL,  /**< The URL of a further request, which curl is held back from. */
+    MESSAGE_JUDGE,   /**< The start of the last reply's body. */
+    MESSAGE_END,     /**< The status from waitpid(), in decimal. */
     MESSAGE_GO,
     MESSAGE_DENY,   /**< Why the request will not be made. */
     MESSAGE_FLOW,   /**< This attempt is the last: pass its output on. */

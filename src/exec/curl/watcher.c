@@ -26,6 +26,7 @@ struct watched {
     char *method;
     bool may_restart; /* Nothing has come of the line yet. */
     bool is_idempotent;
+    bool logs_in; /* It has paid for several rounds, so it is dated once the last is answered. */
     bool was_refused;
 };
 
@@ -63,14 +64,17 @@ static void on_told(void *subject, struct caller *caller, const struct message *
     if (message->kind == MESSAGE_NONE) {
         g_rc_box_release_full(watched, clear_watched);
     } else if (message->kind == MESSAGE_JUDGE) {
+        if (witness) {
+            witness_sent(witness, true);
+        }
         const bool quits = witness &&
                            witness_judge(witness, watched->method, message->text, message->size) &&
                            (watched->may_restart || watched->is_idempotent);
         watched->was_refused |= quits;
         caller_answer(caller, quits ? MESSAGE_QUIT : MESSAGE_FLOW, NULL);
-    } else if (message->kind == MESSAGE_REDIRECT) {
+    } else if (message->kind == MESSAGE_SEQUEL) {
         caller_answer(caller, MESSAGE_GO, NULL);
-    } else if (witness && message->kind == MESSAGE_STARTED) {
+    } else if (witness && message->kind == MESSAGE_STARTED && !watched->logs_in) {
         witness_sent(witness, false);
     } else if (witness && message->kind == MESSAGE_HEAD) {
         witness_headers(witness, message->text, message->size);
@@ -122,7 +126,8 @@ static struct job *with_shim(const struct job *job, const struct den *den, int64
     return command;
 }
 
-void watcher_start(struct watcher *watcher, const struct attempt *attempt, bool is_first) {
+void watcher_start(struct watcher *watcher, const struct attempt *attempt,
+                   const struct curl_line *line) {
     static const struct attempt_callbacks callbacks = {.done = on_done};
     const struct engine_context *context = watcher->context;
     struct watched *watched = g_rc_box_new(struct watched);
@@ -130,7 +135,8 @@ void watcher_start(struct watcher *watcher, const struct attempt *attempt, bool 
         .watcher = watcher,
         .number = ++watcher->last_number,
         .witness = witness_new(context),
-        .may_restart = is_first,
+        .may_restart = line->is_first,
+        .logs_in = curl_line_auth_rounds(line) > 1,
         .is_idempotent = classify_is_repeatable(context->classifier, attempt->job, NULL),
     };
     g_hash_table_insert(watcher->running, &watched->number, watched);

@@ -5,11 +5,12 @@
 #pragma once
 
 #include "exec/command.h"
+#include "exec/curl/line.h"
 
 struct watcher;
 
 struct watcher *watcher_new(const struct engine_context *context, struct commands *commands);
 void watcher_free(struct watcher *watcher);
 
-/** `is_first` is as in struct curl_line. */
-void watcher_start(struct watcher *watcher, const struct attempt *attempt, bool is_first);
+void watcher_start(struct watcher *watcher, const struct attempt *attempt,
+                   const struct curl_line *line);

@@ -49,8 +49,8 @@ static void tell_news(struct witness *witness, bool is_over) {
         seen->arrival_told = true;
         attempt->callbacks->arrived(attempt->data, seen->arrived);
     }
-    const bool is_accepted =
-        seen->status / 100 == 2 && !classify_may_refuse(witness->context->classifier, seen->status);
+    const bool is_accepted = seen->sent && seen->status / 100 == 2 &&
+                             !classify_may_refuse(witness->context->classifier, seen->status);
     if (seen->status && (is_over || is_accepted) && !seen->answer_told &&
         attempt->callbacks->answered) {
         seen->answer_told = true;

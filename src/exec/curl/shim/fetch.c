@@ -11,9 +11,6 @@
 #include <string.h>
 #include <unistd.h>
 
-/* As in curl. */
-#define REDIRECTS_DEFAULT 50
-
 static bool has_scheme(const char *url, const char *scheme) {
     return g_strcmp0(g_uri_peek_scheme(url), scheme) == 0;
 }
@@ -58,19 +55,9 @@ static int open_if_pipe(const struct fetch *fetch, const char *path) {
 }
 
 static bool may_tunnel(const struct curl_group *group) {
-    return curl_group_has(group, "proxy") || curl_group_has(group, "proxy1.0") ||
-           curl_group_has(group, "proxytunnel") || g_getenv("https_proxy") ||
-           g_getenv("HTTPS_PROXY") || g_getenv("all_proxy") || g_getenv("ALL_PROXY");
-}
-
-static int64_t redirects_allowed(const struct curl_group *group) {
-    if (!curl_group_has(group, "location") && !curl_group_has(group, "location-trusted") &&
-        !curl_group_has(group, "follow")) {
-        return 0;
-    }
-    const char *text = curl_group_value(group, "max-redirs");
-    const int64_t most = text ? g_ascii_strtoll(text, NULL, 10) : REDIRECTS_DEFAULT;
-    return most < 0 ? INT64_MAX : most;
+    return curl_group_has_any(group, "proxy", "proxy1.0", "proxytunnel", NULL) ||
+           g_getenv("https_proxy") || g_getenv("HTTPS_PROXY") || g_getenv("all_proxy") ||
+           g_getenv("ALL_PROXY");
 }
 
 static struct relay_plan plan_for(const struct fetch *fetch) {
@@ -79,11 +66,10 @@ static struct relay_plan plan_for(const struct fetch *fetch) {
     return (struct relay_plan){
         .input = -1,
         .headers_to = fetch->headers_to,
-        .redirects = redirects_allowed(group),
+        .sequels = sequels_of(group, &fetch->target),
         .leaves_retries = retries_of(group).left > 0,
         .writes_out = curl_group_has(group, "write-out"),
-        .shows_headers = curl_group_has(group, "include") || curl_group_has(group, "head") ||
-                         curl_group_has(group, "show-headers"),
+        .shows_headers = curl_group_has_any(group, "include", "head", "show-headers", NULL),
         .drops_failures = curl_group_has(group, "fail"),
         .may_tunnel = may_tunnel(group),
         .prompts = user && !strchr(user, ':'),

@@ -6,6 +6,7 @@
  *   series  a call's requests     arguments  curl's arguments for one     replay    its input
  *   fetch   a request's attempts  relay      one attempt and its output   keepsake  its files
  *   permit  what the gates say    retries    curl's --retry               heads     its replies
+ *   child   the real program      sequels    what curl asks unbidden
  */
 #include "exec/curl/shim/child.h"
 #include "exec/curl/shim/replay.h"

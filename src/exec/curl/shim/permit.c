@@ -15,13 +15,13 @@ struct permit {
     const char *method;
     const char *url;
     char *redirected_to; /* NULL while the attempt is at `url`. */
+    const char *undone;  /* What to say of a request that is not let through. */
     guint count;
     int gates[]; /* -1 until it is asked. */
 };
 
 static _Noreturn void fail(const struct permit *permit, int status, const char *why) {
-    shim_fail(status, "%s %s: %s", permit->self->name,
-              permit->redirected_to ? "did not follow a redirect" : "was not run", why);
+    shim_fail(status, "%s %s: %s", permit->self->name, permit->undone, why);
 }
 
 static _Noreturn void fail_without_gate(const struct permit *permit) {
@@ -85,6 +85,17 @@ struct permit *permit_new(const struct stand_in *self, const char *method, const
 
 void permit_await(struct permit *permit) {
     g_clear_pointer(&permit->redirected_to, g_free);
+    permit->undone = "was not run";
+    await_all(permit);
+}
+
+static void await_sequel(struct permit *permit) {
+    for (guint i = 1; i < permit->count; i++) {
+        end_at(permit->gates[i], 0);
+        hang_up(&permit->gates[i]);
+    }
+    const char *url = current_url(permit);
+    protocol_send(permit->gates[0], MESSAGE_SEQUEL, url, strlen(url));
     await_all(permit);
 }
 
@@ -94,12 +105,13 @@ void permit_await_redirect(struct permit *permit, const char *location) {
     url = url ? url : g_strdup(current_url(permit));
     g_free(permit->redirected_to);
     permit->redirected_to = url;
-    for (guint i = 1; i < permit->count; i++) {
-        end_at(permit->gates[i], 0);
-        hang_up(&permit->gates[i]);
-    }
-    protocol_send(permit->gates[0], MESSAGE_REDIRECT, url, strlen(url));
-    await_all(permit);
+    permit->undone = "did not follow a redirect";
+    await_sequel(permit);
+}
+
+void permit_await_round(struct permit *permit) {
+    permit->undone = "did not make the further request that the server asked for";
+    await_sequel(permit);
 }
 
 void permit_tell(const struct permit *permit, enum message_kind kind, const char *text,

@@ -13,7 +13,7 @@ struct stand_in {
     const char *const *argv;
 };
 
-/** Leave to make one request, with its repeats and redirects. */
+/** Leave to make one request, with its repeats, redirects and rounds. */
 struct permit;
 
 /** The arguments are borrowed for its life. */
@@ -24,6 +24,9 @@ void permit_await(struct permit *permit);
 
 /** Wait until a redirect to `location`, which may be relative, may be followed. */
 void permit_await_redirect(struct permit *permit, const char *location);
+
+/** Wait until curl may ask at the same URL again, as to answer a challenge. */
+void permit_await_round(struct permit *permit);
 
 /** Send a message that has no answer. */
 void permit_tell(const struct permit *permit, enum message_kind kind, const char *text,

@@ -49,8 +49,8 @@ struct relay {
     struct heads heads;
     size_t doubled; /* Bytes to come on stdout that have been given with the headers. */
     usec judge_at;
-    int64_t redirects; /* That curl may yet follow. */
-    bool is_stepping;  /* curl stops after each header line. */
+    struct sequels sequels;
+    bool is_stepping; /* curl stops after each header line. */
     struct relay_result result;
     bool is_flowing;
     bool write_failed;
@@ -172,21 +172,23 @@ static void on_header_line(void *data, const char *line, size_t size) {
 static void on_head(void *data, const GString *head, bool may_be_last) {
     struct relay *relay = data;
     permit_tell(relay->permit, MESSAGE_HEAD, head->str, head->len);
-    relay->judge_at = may_be_last ? usec_now() + BODY_WAIT : USEC_NEVER;
     g_autofree char *wait = heads_value(head, "Retry-After");
     guint64 seconds = 0;
     g_ascii_string_to_unsigned(wait ? wait : "", 10, 0, INT_MAX, &seconds, NULL);
     relay->result.retry_after = (usec)seconds * USEC_SECOND;
 
-    g_autofree char *location = heads_value(head, "Location");
-    if (may_be_last) {
-        relay->redirects = 0;
-    } else if (relay->redirects > 0 && relay->heads.status / 100 == 3 && location && *location &&
-               relay->result.verdict == MESSAGE_NONE) {
-        relay->redirects--;
-        permit_await_redirect(relay->permit, location);
-        permit_tell(relay->permit, MESSAGE_STARTED, NULL, 0);
+    const enum sequel sequel = sequels_next(&relay->sequels, head, relay->heads.status);
+    relay->judge_at = may_be_last && sequel == SEQUEL_NONE ? usec_now() + BODY_WAIT : USEC_NEVER;
+    if (sequel == SEQUEL_NONE) {
+        return;
     }
+    if (sequel == SEQUEL_REDIRECT) {
+        g_autofree char *location = heads_value(head, "Location");
+        permit_await_redirect(relay->permit, location);
+    } else {
+        permit_await_round(relay->permit);
+    }
+    permit_tell(relay->permit, MESSAGE_STARTED, NULL, 0);
 }
 
 /* Returns the number of bytes read, which is 0 if there are none just now. */
@@ -208,7 +210,7 @@ static void read_headers(struct relay *relay) {
         heads_feed(&relay->heads, bytes, size);
     }
     if (relay->is_stepping) {
-        relay->is_stepping = relay->redirects > 0 && channel->from >= 0;
+        relay->is_stepping = sequels_are_possible(&relay->sequels) && channel->from >= 0;
         child_stop_on_writes(channel->from, relay->is_stepping);
         child_resume();
     }
@@ -258,7 +260,7 @@ static void judge_if_due(struct relay *relay, bool is_over) {
     }
     size = relay->plan->saved ? peek_saved(relay, body) : size;
     relay->result.verdict = permit_judge(relay->permit, body, size);
-    relay->redirects = 0;
+    relay->sequels = (struct sequels){0};
 }
 
 /* Whether to hold the output to the end, in case a retry replaces it. */
@@ -347,8 +349,8 @@ struct relay_result relay_run(const struct stand_in *self, const struct relay_pl
                           .retries = retries,
                           .permit = permit,
                           .judge_at = USEC_NEVER,
-                          .redirects = plan->redirects,
-                          .is_stepping = plan->redirects > 0};
+                          .sequels = plan->sequels,
+                          .is_stepping = sequels_are_possible(&plan->sequels)};
     for (int i = 0; i < CHANNELS; i++) {
         relay.channels[i] = (struct channel){-1, -1, g_string_new(NULL)};
     }

@@ -1,23 +1,24 @@
 /**
  * One run of the real curl. Its headers go to the gate, and its output is held back until the gate
- * has said that this attempt is the last; from then on it flows as it comes. At a redirect, curl
+ * has said that this attempt is the last; from then on it flows as it comes. Before a sequel, curl
  * is held still until the gate lets it go on.
  */
 #pragma once
 
 #include "exec/curl/shim/permit.h"
 #include "exec/curl/shim/retries.h"
+#include "exec/curl/shim/sequels.h"
 
 #include <glib.h>
 
 struct relay_plan {
-    GPtrArray *argv;     /**< With no NULL at its end. */
-    guint options_end;   /**< Where in `argv` more options may go. */
-    int input;           /**< -1 for our stdin. */
-    int headers_to;      /**< Where -D sends them, or -1. */
-    int body_to;         /**< A pipe that -o names, which `argv` leaves out; or -1. */
-    const char *saved;   /**< The file that takes the body, or NULL. */
-    int64_t redirects;   /**< The most that curl will follow. */
+    GPtrArray *argv;   /**< With no NULL at its end. */
+    guint options_end; /**< Where in `argv` more options may go. */
+    int input;         /**< -1 for our stdin. */
+    int headers_to;    /**< Where -D sends them, or -1. */
+    int body_to;       /**< A pipe that -o names, which `argv` leaves out; or -1. */
+    const char *saved; /**< The file that takes the body, or NULL. */
+    struct sequels sequels;
     bool leaves_retries; /**< curl is to make none, whatever `argv` says. */
     bool writes_out;     /**< -w */
     bool shows_headers;  /**< They come before the body, as with -i. */
