@@ -169,6 +169,9 @@ struct results *results_new(struct streams *streams, struct log *log,
                                 .receipts = g_array_new(false, false, sizeof(struct receipt)),
                                 .next_place = 1};
     sink_watch(sink, on_sink_turn, results);
+    if (results->to_file) {
+        journal_rely_on_stream(options->journal, sink_fd(sink), sink_name(sink));
+    }
     return results;
 }
 
@@ -211,11 +214,11 @@ static int64_t place_of(struct results *results, const struct job *job) {
     return job->seq;
 }
 
-/* Takes the printout. `job` is NULL for one that goes after all others. */
 void results_begin(struct results *results) {
     sink_empty_file(results->sink);
 }
 
+/* Takes the printout. `job` is NULL for one that goes after all others. */
 static bool submit(struct results *results, const struct job *job, struct printout *printout,
                    bool ends_job, GError **error) {
     results_begin(results);
@@ -294,15 +297,21 @@ bool results_replay(struct results *results, const struct job *job, GError **err
     return true;
 }
 
-bool results_commit(struct results *results, GError **error) {
-    if (!results->options.journal) {
-        return true;
-    }
+static bool catch_up(struct results *results, GError **error) {
     if (results->to_file) {
         sink_drain(results->sink);
     }
     confirm_written(results);
-    return check(results, error) && journal_commit(results->options.journal, error);
+    return check(results, error);
+}
+
+bool results_commit(struct results *results, GError **error) {
+    struct journal *journal = results->options.journal;
+    return !journal || (catch_up(results, error) && journal_commit(journal, error));
+}
+
+bool results_flush(struct results *results, GError **error) {
+    return catch_up(results, error) && journal_flush(results->options.journal, error);
 }
 
 bool results_preview(struct results *results, const struct job *job, GError **error) {

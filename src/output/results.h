@@ -74,6 +74,9 @@ bool results_replay(struct results *results, const struct job *job, GError **err
  */
 bool results_commit(struct results *results, GError **error);
 
+/** The same, and wait for the disk. Needs a journal. */
+bool results_flush(struct results *results, GError **error);
+
 /** Whether output waits in the journal for an earlier job that has no result. */
 bool results_are_held(const struct results *results);
 

@@ -87,6 +87,16 @@ bool save_append(const char *path, const char *draft, int64_t *size, const struc
     return true;
 }
 
+bool save_flush(const char *path, const char *draft, GError **error) {
+    const int fd = open_draft(draft, false);
+    if (fd < 0) {
+        return cannot_save(path, error);
+    }
+    const bool ok = fdatasync(fd) == 0 || cannot_save(path, error);
+    close(fd);
+    return ok;
+}
+
 bool save_publish(const char *path, const char *draft, GError **error) {
     return rename(draft, path) == 0 || cannot_save(path, error);
 }

@@ -19,5 +19,8 @@ char *save_draft_path(const char *path, bool is_lasting);
 bool save_append(const char *path, const char *draft, int64_t *size, const struct capture *body,
                  bool add_newline, GError **error);
 
+/** Wait until the draft is on disk. Fails likewise. */
+bool save_flush(const char *path, const char *draft, GError **error);
+
 /** Fails with ERROR_WRITE. */
 bool save_publish(const char *path, const char *draft, GError **error);

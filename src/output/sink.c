@@ -233,6 +233,14 @@ bool sink_is_file(const struct sink *sink) {
     return fstat(sink->fd, &file) == 0 && S_ISREG(file.st_mode);
 }
 
+int sink_fd(const struct sink *sink) {
+    return sink->fd;
+}
+
+const char *sink_name(const struct sink *sink) {
+    return sink->name;
+}
+
 bool sink_delivered(const struct sink *sink) {
     return !sink->ended && sink_idle(sink);
 }

@@ -48,6 +48,10 @@ bool sink_blocked(const struct sink *sink);
 /** Whether it writes to a regular file, for which sink_drain() never waits. */
 bool sink_is_file(const struct sink *sink);
 
+/** As given to sink_new(). */
+int sink_fd(const struct sink *sink);
+const char *sink_name(const struct sink *sink);
+
 /** Whether all is written or dropped. */
 bool sink_idle(const struct sink *sink);
 

@@ -151,7 +151,7 @@ load helpers
     seq 100 >text
     exits 0 ratelim try --id other --state-dir state -r 1/s
     exits 0 ratelim --journal newer </dev/null
-    printf '\2' | dd of=newer bs=1 seek=63 conv=notrunc status=none
+    printf '\3' | dd of=newer bs=1 seek=63 conv=notrunc status=none
     for file in text "$(find state -type f -size +1 | sort | head -n 1)" newer; do
         cp "$file" before
         exits 2 ratelim --journal "$file" list
@@ -164,14 +164,19 @@ load helpers
     [[ ! -e ran ]]
 }
 
-@test "a journal of format 1 still opens" {
-    cp "$BATS_TEST_DIRNAME/../kept/journal-1.db" j
-    exits 1 ratelim --journal j -k --idempotent --dry-run "$BATS_TEST_DIRNAME/../kept/journal-1.jsonl"
-    says '3 jobs to run and 1 invalid, besides 3'
-    head -n 5 "$BATS_TEST_DIRNAME/../kept/journal-1.jsonl" >list
-    exits 1 ratelim --journal j -k list
-    prints held
-    stats '.jobs | .skipped == 3 and .failed == 1 and .unknown == 1'
+@test "a journal of each format still opens" {
+    local kept=$BATS_TEST_DIRNAME/../kept
+    head -n 5 "$kept/journal-1.jsonl" >list
+    for format in 1 2; do
+        cat "$kept/journal-$format.db" >j
+        exits 1 ratelim --journal j -k --idempotent --dry-run "$kept/journal-1.jsonl"
+        says '3 jobs to run and 1 invalid, besides 3'
+        exits 1 ratelim --journal j -k list
+        prints held
+        stats '.jobs | .skipped == 3 and .failed == 1 and .unknown == 1'
+        exits 1 ratelim --journal j -k list
+        prints
+    done
 }
 
 @test "output to /dev/full exits 74, and a rerun still gives all of it" {

@@ -18,6 +18,7 @@ struct courses {
     struct results *results;
     bool follows_pages;
     GHashTable *begun; /* From `seq` to struct course. */
+    GQueue starting;   /* The courses that wait for courses_launch(). */
 };
 
 struct course {
@@ -164,6 +165,12 @@ static char *conditions_of(const struct ending *ending) {
     return g_string_free(lines, lines->len == 0);
 }
 
+static void rely_on(const struct course *course, const char *path) {
+    if (course->courses->journal) {
+        journal_rely_on_file(course->courses->journal, path);
+    }
+}
+
 static bool save_by_draft(struct course *course, const struct ending *ending, bool is_paged,
                           GError **error) {
     const char *path = course->job->save;
@@ -174,7 +181,14 @@ static bool save_by_draft(struct course *course, const struct ending *ending, bo
                      is_paged && format_lacks_newline(&ending->outcome), error)) {
         return false;
     }
-    return ending->next || ending->dead_end || save_publish(path, course->draft, error);
+    if (ending->next || ending->dead_end) {
+        rely_on(course, course->draft);
+        return true;
+    }
+    /* A power cut would bring back the record that calls the old file done. */
+    const bool is_vouched_for = course->job->history.was_done && course->job->history.has_file;
+    return (!is_vouched_for || save_flush(path, course->draft, error)) &&
+           save_publish(path, course->draft, error);
 }
 
 static bool save(struct course *course, const struct ending *ending, GError **error) {
@@ -189,6 +203,7 @@ static bool save(struct course *course, const struct ending *ending, GError **er
         !save_by_draft(course, ending, is_paged, error)) {
         return false;
     }
+    rely_on(course, job->save);
     if (courses->journal && !is_paged &&
         strcmp(job_method(job, courses->options->http.method), "GET") == 0) {
         course->conditions = conditions_of(ending);
@@ -262,9 +277,13 @@ static void on_not_started(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_U
     on_done(data, &ending);
 }
 
+static void launch(struct course *course) {
+    static const struct attempt_callbacks own = {on_arrived, on_answered, on_done};
+    exec_start(course->courses->engine->exec, course->job, course->hop, &own, course);
+}
+
 void courses_start(struct courses *courses, const struct job *job, const struct hop *hop,
                    const struct attempt_callbacks *callbacks, void *data) {
-    static const struct attempt_callbacks own = {on_arrived, on_answered, on_done};
     if (is_plain(courses)) {
         exec_start(courses->engine->exec, job, hop, callbacks, data);
         return;
@@ -276,14 +295,26 @@ void courses_start(struct courses *courses, const struct job *job, const struct 
     if (courses->journal && is_the_act(course) && !resume_is_repeatable(courses->resume, job)) {
         course->may_have_acted = true;
         record(course, (struct journal_entry){.state = JOURNAL_STARTED});
-        g_autoptr(GError) error = NULL;
-        if (!results_commit(courses->results, &error)) {
-            engine_fail(courses->engine, error);
+    } else if (g_queue_is_empty(&courses->starting)) {
+        launch(course);
+        return;
+    }
+    g_queue_push_tail(&courses->starting, course);
+}
+
+void courses_launch(struct courses *courses) {
+    g_autoptr(GError) error = NULL;
+    if (!g_queue_is_empty(&courses->starting) && !results_flush(courses->results, &error)) {
+        engine_fail(courses->engine, error);
+    }
+    struct course *course = NULL;
+    while ((course = g_queue_pop_head(&courses->starting))) {
+        if (error) {
             event_base_once(courses->base, -1, EV_TIMEOUT, on_not_started, course, NULL);
-            return;
+        } else {
+            launch(course);
         }
     }
-    exec_start(courses->engine->exec, job, hop, &own, course);
 }
 
 /* ---- Results ---- */

@@ -15,9 +15,12 @@ struct courses *courses_new(struct event_base *base, struct engine *engine,
                             const struct resume *resume, struct results *results);
 void courses_free(struct courses *courses);
 
-/** As exec_start(). A job that is not safe to repeat is in the journal before it starts. */
+/** As exec_start(), but under a journal the start may wait for courses_launch(). */
 void courses_start(struct courses *courses, const struct job *job, const struct hop *hop,
                    const struct attempt_callbacks *callbacks, void *data);
+
+/** Flush the journal, if jobs that are not safe to repeat are about to start, and start them. */
+void courses_launch(struct courses *courses);
 
 /** Print and record the job's result. Fails as results_add() does. */
 bool courses_finish(struct courses *courses, const struct result *result, GError **error);

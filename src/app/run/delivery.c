@@ -6,6 +6,7 @@
 #include "app/watch/watch.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 static bool is_same_file(const char *path, const char *other) {
     struct stat file;
@@ -42,6 +43,11 @@ bool delivery_open(struct delivery *delivery, struct event_base *base, results_c
     const char *failed = options->output.failed_file;
     if (failed && !(delivery->leftovers = leftovers_new(options, error))) {
         return false;
+    }
+    const struct journal *journal = delivery->resume.journal;
+    /* The next flush vouches for the files that a killed run saved last, whichever they are. */
+    if (journal && options->output.save && journal_flush_at(journal) < USEC_NEVER) {
+        sync();
     }
     const struct results_options output = {options->output.json, options->output.keep_order,
                                            options->output.file, options->http.method,
@@ -145,11 +151,13 @@ void delivery_admit(struct delivery *delivery, struct job *job) {
     job_free(job);
 }
 
-void delivery_commit(struct delivery *delivery) {
+usec delivery_commit(struct delivery *delivery) {
+    const struct journal *journal = delivery->resume.journal;
     g_autoptr(GError) error = NULL;
     if (!results_commit(delivery->results, &error)) {
         engine_fail(delivery->engine, error);
     }
+    return journal && !error ? journal_flush_at(journal) : USEC_NEVER;
 }
 
 bool delivery_flush(struct delivery *delivery) {

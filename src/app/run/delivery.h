@@ -40,8 +40,8 @@ void delivery_release(struct delivery *delivery);
 
 void delivery_add(struct delivery *delivery, const struct result *result);
 
-/** Make what has been added last. Call it before more jobs start. */
-void delivery_commit(struct delivery *delivery);
+/** Make what has been added last. Call it before more jobs start, and at the time it returns. */
+usec delivery_commit(struct delivery *delivery);
 
 /** After the last result: as results_finish(). */
 bool delivery_flush(struct delivery *delivery);

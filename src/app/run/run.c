@@ -102,7 +102,8 @@ static usec advance(void *data) {
     /* Before more start, so that a kill repeats only what is in flight; again before a sleep. */
     delivery_commit(&run->delivery);
     const usec next = engine_advance(engine, !run->feed.ended && !is_full);
-    delivery_commit(&run->delivery);
+    courses_launch(run->delivery.courses);
+    const usec commit_at = delivery_commit(&run->delivery);
     if (!run->feed.ended && has_one_lane(run) && dispatcher_gave_up(engine->dispatcher) &&
         !engine->stopped) {
         engine_stop(engine, "refused", EXIT_LATER);
@@ -116,7 +117,7 @@ static usec advance(void *data) {
     const bool can_read = !backed_up && !was_waiting_for_input && has_room_to_read(run);
     /* Otherwise the next attempt to end brings the next turn soon enough. */
     const bool runs_low = dispatcher_queued(engine->dispatcher) < read_ahead(run) / 2 + 1;
-    return reading_on || (can_read && runs_low) ? usec_now() : next;
+    return reading_on || (can_read && runs_low) ? usec_now() : MIN(next, commit_at);
 }
 
 static void on_finished(void *data, const struct result *result) {
@@ -130,6 +131,7 @@ static void on_finished(void *data, const struct result *result) {
                   halt->now ? "ending those that run" : "starting nothing more");
         engine_stop(engine, "halt", EXIT_JOB_FAILED);
         if (halt->now) {
+            courses_launch(run->delivery.courses);
             exec_abort_all(engine->exec);
         }
     }

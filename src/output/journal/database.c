@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define FORMAT 1
+#define FORMAT 2
 #define APPLICATION_ID 1380731466 /* "RLJJ" */
 
 /* Places in the header of every SQLite file. */
@@ -40,6 +40,10 @@ static const char schema[] =
     "CREATE INDEX held_by_job ON held(digest, occurrence);"
     "CREATE TABLE outputs(name TEXT PRIMARY KEY, size INT, tail INT) WITHOUT ROWID";
 
+/* `mark` has a row while there are commits that are not flushed; see flush.c. */
+static const char additions_of_format_2[] =
+    "CREATE TABLE mark(boot TEXT, pages INT); PRAGMA user_version = 2;";
+
 static const char merge[] =
     "INSERT INTO jobs SELECT NULL, digest, occurrence, " FACTS " FROM recent WHERE true"
     " ORDER BY seq, rowid ON CONFLICT(digest, occurrence) DO UPDATE SET (" FACTS ") ="
@@ -69,6 +73,9 @@ static const char *const queries[QUERY_COUNT] = {
     [QUERY_FIND_OUTPUT] = "SELECT size, tail FROM outputs WHERE name = ?",
     [QUERY_SET_OUTPUT] = "INSERT OR REPLACE INTO outputs VALUES(?, ?, ?)",
     [QUERY_FORGET_OUTPUT] = "DELETE FROM outputs WHERE name = ?",
+    [QUERY_MARK] = "INSERT INTO mark VALUES(?, ?)",
+    [QUERY_FIND_MARK] = "SELECT boot, pages FROM mark",
+    [QUERY_UNMARK] = "DELETE FROM mark WHERE true",
 };
 
 static void fail(struct journal *journal, enum error_code code, const char *cause) {
@@ -77,12 +84,12 @@ static void fail(struct journal *journal, enum error_code code, const char *caus
     }
 }
 
-static bool check(struct journal *journal, int status) {
+bool database_succeeded(struct journal *journal, int status) {
     if (status == SQLITE_CORRUPT || status == SQLITE_NOTADB) {
         fail(journal, ERROR_USAGE, "the file is damaged");
     } else if (status != SQLITE_OK && status != SQLITE_ROW && status != SQLITE_DONE) {
         /* sqlite3_system_errno() has forgotten the cause once a failed commit is rolled back. */
-        const int cause = status == SQLITE_IOERR ? errno : 0;
+        const int cause = (status & 0xff) == SQLITE_IOERR ? errno : 0;
         fail(journal, ERROR_WRITE, cause ? g_strerror(cause) : sqlite3_errmsg(journal->db));
     }
     return !journal->error;
@@ -90,13 +97,15 @@ static bool check(struct journal *journal, int status) {
 
 static bool execute(struct journal *journal, const char *sql) {
     errno = 0;
-    return !journal->error && check(journal, sqlite3_exec(journal->db, sql, NULL, NULL, NULL));
+    return !journal->error &&
+           database_succeeded(journal, sqlite3_exec(journal->db, sql, NULL, NULL, NULL));
 }
 
 static int64_t read_number(struct journal *journal, const char *sql) {
     sqlite3_stmt *query = NULL;
-    const bool found = check(journal, sqlite3_prepare_v2(journal->db, sql, -1, &query, NULL)) &&
-                       database_step(journal, query);
+    const bool found =
+        database_succeeded(journal, sqlite3_prepare_v2(journal->db, sql, -1, &query, NULL)) &&
+        database_step(journal, query);
     const int64_t number = found ? sqlite3_column_int64(query, 0) : 0;
     sqlite3_finalize(query);
     return number;
@@ -154,9 +163,8 @@ static bool check_header(struct journal *journal) {
 }
 
 static bool create_tables(struct journal *journal) {
-    g_autofree char *sql =
-        g_strdup_printf("BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d; %s; COMMIT",
-                        APPLICATION_ID, FORMAT, schema);
+    g_autofree char *sql = g_strdup_printf("BEGIN; PRAGMA application_id = %d; %s; %s COMMIT",
+                                           APPLICATION_ID, schema, additions_of_format_2);
     return execute(journal, sql);
 }
 
@@ -164,31 +172,46 @@ static bool connect_to_file(struct journal *journal) {
     /* SQLite gives names such as ":memory:" and "file:x" a meaning. */
     g_autofree char *path =
         g_strconcat(g_path_is_absolute(journal->path) ? "" : "./", journal->path, NULL);
-    if (!check(journal, sqlite3_open_v2(path, &journal->db,
-                                        SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL))) {
+    if (!database_succeeded(journal,
+                            sqlite3_open_v2(path, &journal->db,
+                                            SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL))) {
         return false;
     }
     sqlite3_db_config(journal->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     execute(journal, "PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = NORMAL");
     const int64_t format = read_number(journal, "PRAGMA user_version");
-    if (!check_format(journal, format)) {
+    /* The tables come before the log, so that the header is in the file itself. */
+    if (!check_format(journal, format) || (format == 0 && !create_tables(journal))) {
         return false;
     }
-    sqlite3_db_config(journal->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
-    /* The tables come before the log, so that the header is in the file itself. */
-    return (format > 0 || create_tables(journal)) &&
-           execute(journal, "PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 4000;"
-                            "PRAGMA secure_delete = FAST; PRAGMA cache_size = -6000");
+    execute(journal, "PRAGMA journal_mode = WAL; PRAGMA secure_delete = FAST;"
+                     "PRAGMA cache_size = -6000");
+    journal->page_size = read_number(journal, "PRAGMA page_size");
+    journal->is_marked = format > 1 && read_number(journal, "SELECT EXISTS(SELECT * FROM mark)");
+    flush_prepare(journal);
+    return execute(journal, "BEGIN") && (format != 1 || execute(journal, additions_of_format_2));
+}
+
+static bool open_file(struct journal *journal, bool *held_elsewhere) {
+    if (!lock(journal, held_elsewhere) || !check_header(journal) || !connect_to_file(journal)) {
+        return false;
+    }
+    for (size_t i = 0; i < QUERY_COUNT && !journal->error; i++) {
+        database_succeeded(
+            journal, sqlite3_prepare_v2(journal->db, queries[i], -1, &journal->queries[i], NULL));
+    }
+    return !journal->error;
 }
 
 void database_open(struct journal *journal, bool *held_elsewhere) {
-    if (!lock(journal, held_elsewhere) || !check_header(journal) || !connect_to_file(journal)) {
+    if (open_file(journal, held_elsewhere) && flush_undo_other_boot(journal) && !journal->error) {
+        database_close(journal);
+        open_file(journal, held_elsewhere);
+    }
+    if (journal->error) {
         return;
     }
-    for (size_t i = 0; i < QUERY_COUNT && !journal->error; i++) {
-        check(journal, sqlite3_prepare_v2(journal->db, queries[i], -1, &journal->queries[i], NULL));
-    }
-    execute(journal, "BEGIN; UPDATE runs SET latest = latest + 1; UPDATE held SET is_left = 1");
+    execute(journal, "UPDATE runs SET latest = latest + 1; UPDATE held SET is_left = 1");
     execute(journal, merge);
     journal->is_changed = true;
     journal->run = read_number(journal, "SELECT latest FROM runs");
@@ -200,15 +223,22 @@ void database_open(struct journal *journal, bool *held_elsewhere) {
 
 void database_close(struct journal *journal) {
     for (size_t i = 0; i < QUERY_COUNT; i++) {
-        sqlite3_finalize(journal->queries[i]);
+        g_clear_pointer(&journal->queries[i], sqlite3_finalize);
     }
-    sqlite3_close(journal->db);
+    if (journal->db && !journal->is_marked && !journal->error) {
+        sqlite3_db_config(journal->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
+    }
+    g_clear_pointer(&journal->db, sqlite3_close);
     if (journal->lock_fd >= 0) {
         close(journal->lock_fd);
+        journal->lock_fd = -1;
     }
 }
 
 sqlite3_stmt *database_query(struct journal *journal, enum query query, const struct job *job) {
+    if (sqlite3_get_autocommit(journal->db)) {
+        database_step(journal, journal->queries[QUERY_BEGIN]);
+    }
     sqlite3_stmt *statement = journal->queries[query];
     sqlite3_reset(statement);
     if (job) {
@@ -221,7 +251,7 @@ sqlite3_stmt *database_query(struct journal *journal, enum query query, const st
 bool database_step(struct journal *journal, sqlite3_stmt *query) {
     errno = 0;
     const int status = journal->error ? SQLITE_DONE : sqlite3_step(query);
-    return check(journal, status) && status == SQLITE_ROW;
+    return database_succeeded(journal, status) && status == SQLITE_ROW;
 }
 
 void database_change(struct journal *journal, sqlite3_stmt *query) {
@@ -229,23 +259,20 @@ void database_change(struct journal *journal, sqlite3_stmt *query) {
     database_step(journal, query);
 }
 
-void database_commit(struct journal *journal) {
-    if (!journal->is_changed) {
-        return;
-    }
+bool database_commit(struct journal *journal) {
     /* A query left open would keep the log from ever being folded in. */
     for (size_t i = 0; i < QUERY_COUNT; i++) {
         sqlite3_reset(journal->queries[i]);
     }
     database_step(journal, journal->queries[QUERY_COMMIT]);
-    database_step(journal, journal->queries[QUERY_BEGIN]);
     journal->is_changed = false;
+    return !journal->error;
 }
 
 void database_end_run(struct journal *journal) {
     execute(journal, "UPDATE runs SET last_end = latest");
-    journal->is_changed = true;
-    database_commit(journal);
+    journal_flush(journal, NULL);
+    execute(journal, "BEGIN");
     execute(journal, merge);
     execute(journal, "COMMIT");
 }

@@ -1,6 +1,7 @@
 /** The inside of a journal, for the files of this folder. */
 #pragma once
 
+#include "output/journal/dirty.h"
 #include "output/journal/journal.h"
 
 #include <sqlite3.h>
@@ -27,6 +28,9 @@ enum query {
     QUERY_FIND_OUTPUT,
     QUERY_SET_OUTPUT,
     QUERY_FORGET_OUTPUT,
+    QUERY_MARK,
+    QUERY_FIND_MARK,
+    QUERY_UNMARK,
     QUERY_COUNT,
 };
 
@@ -53,10 +57,20 @@ struct journal {
     char *output_name; /**< NULL without an output file. */
     int output_fd;
     int64_t output_size;
+
+    char *boot;     /**< Differs after each start of the machine; NULL if unknown. */
+    bool is_marked; /**< The log has commits that are not flushed. */
+    usec flush_at;
+    struct dirty *dirty;
+    int64_t page_size;
+    int64_t log_pages;     /**< At the last commit, */
+    int64_t flushed_pages; /**< and at the last flush. */
 };
 
 /** Lock, check and open the file at `path`. A failure is left in `error`. */
 void database_open(struct journal *journal, bool *held_elsewhere);
+
+/** The log stays beside the file while there are commits to undo. */
 void database_close(struct journal *journal);
 
 /** The query, reset. With a `job`, its first two parameters are bound to that. */
@@ -68,13 +82,24 @@ bool database_step(struct journal *journal, sqlite3_stmt *query);
 /** Run a query that changes something. */
 void database_change(struct journal *journal, sqlite3_stmt *query);
 
-void database_commit(struct journal *journal);
+/** The next query begins a new transaction. Returns whether nothing has failed. */
+bool database_commit(struct journal *journal);
 
-/** Record that this run has come to its end, and commit. */
+/** After a change: record that this run has come to its end, and flush. */
 void database_end_run(struct journal *journal);
+
+/** Keep the failure, if a call to SQLite gave one. Returns whether nothing has failed. */
+bool database_succeeded(struct journal *journal, int status);
 
 /** Whether nothing has failed. */
 bool database_check(const struct journal *journal, GError **error);
+
+/** If the machine has restarted since the last flush, go back to that: the file must be reopened.
+ */
+bool flush_undo_other_boot(struct journal *journal);
+
+/** Before the first transaction. */
+void flush_prepare(struct journal *journal);
 
 /** Record the length of the output file, if it has changed. */
 void landing_note_size(struct journal *journal);

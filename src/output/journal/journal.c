@@ -7,7 +7,8 @@
 
 struct journal *journal_open(const char *path, bool *held_elsewhere, GError **error) {
     struct journal *journal = g_new(struct journal, 1);
-    *journal = (struct journal){.path = g_strdup(path), .lock_fd = -1};
+    *journal = (struct journal){.path = g_strdup(path), .lock_fd = -1, .dirty = dirty_new()};
+    g_file_get_contents("/proc/sys/kernel/random/boot_id", &journal->boot, NULL, NULL);
     *held_elsewhere = false;
     database_open(journal, held_elsewhere);
     journal->met = g_malloc0((size_t)MAX(journal->known, 0) / 8 + 1);
@@ -25,6 +26,8 @@ void journal_close(struct journal *journal) {
     tally_free(journal->others);
     tally_free(journal->secrets);
     g_clear_error(&journal->error);
+    dirty_free(journal->dirty);
+    g_free(journal->boot);
     g_free(journal->output_name);
     g_free(journal->path);
     g_free(journal);
@@ -157,14 +160,6 @@ void journal_list_pages(struct journal *journal, const struct job *job, GHashTab
 
 void journal_forget_pages(struct journal *journal, const struct job *job) {
     database_change(journal, database_query(journal, QUERY_FORGET_PAGES, job));
-}
-
-bool journal_commit(struct journal *journal, GError **error) {
-    if (journal->is_changed) {
-        landing_note_size(journal);
-        database_commit(journal);
-    }
-    return database_check(journal, error);
 }
 
 bool journal_finish(struct journal *journal, GError **error) {

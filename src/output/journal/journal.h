@@ -3,10 +3,12 @@
  *
  * Each commit ties together what is known of jobs, the output that is not yet written, and the
  * length of the output file. A later run cuts the file back to that length, so all three agree.
+ * A commit outlives a kill. A power cut takes the journal back to its last flush.
  *
  *   database  the file, its lock and its tables     held      output that is not yet written
  *   journal   jobs and their pages                  landing   the output file
  *   identity  what a job is known by                tally     how often each was met
+ *   flush     commits, and what a power cut leaves  dirty     output that is not yet on disk
  *
  * The first failure is kept: later calls do nothing, and journal_commit() reports it.
  */
@@ -93,8 +95,23 @@ void journal_release(struct journal *journal, struct receipt receipt);
  */
 int journal_open_output(struct journal *journal, const char *path, GError **error);
 
-/** The output file must hold whole results only. Fails with ERROR_WRITE. */
+/** This file was just written or named, and has to be on disk before what is recorded next. */
+void journal_rely_on_file(struct journal *journal, const char *path);
+
+/** Likewise for all that is ever written to the results' regular file. `fd` is borrowed. */
+void journal_rely_on_stream(struct journal *journal, int fd, const char *name);
+
+/**
+ * The output file must hold whole results only. Flushes too, if that is due. Fails with
+ * ERROR_WRITE.
+ */
 bool journal_commit(struct journal *journal, GError **error);
+
+/** Commit, and wait for the disk. A flush that fails undoes all commits since the one before. */
+bool journal_flush(struct journal *journal, GError **error);
+
+/** When to commit again, so that all gets flushed; USEC_NEVER if all is. */
+usec journal_flush_at(const struct journal *journal);
 
 /** After the last commit: record that this run was not killed. */
 bool journal_finish(struct journal *journal, GError **error);

@@ -35,6 +35,7 @@ void landing_note_size(struct journal *journal) {
 }
 
 void landing_let_go(struct journal *journal) {
+    landing_note_size(journal);
     database_change(journal, query_output(journal, QUERY_FORGET_OUTPUT));
 }
 
@@ -78,7 +79,8 @@ int journal_open_output(struct journal *journal, const char *path, GError **erro
     journal->output_name = g_path_get_basename(path);
     journal->output_size = -1;
     journal->is_changed = true;
-    if (!cut_back(journal, path, error) || !journal_commit(journal, error)) {
+    journal_rely_on_file(journal, path);
+    if (!cut_back(journal, path, error) || !journal_flush(journal, error)) {
         close(fd);
         return -1;
     }

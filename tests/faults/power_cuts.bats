@@ -1,0 +1,124 @@
+#!/usr/bin/env bats
+# What is flushed, in what order, and what a resume makes of output that never reached the disk.
+
+load helpers
+
+BOOT_ID=/proc/sys/kernel/random/boot_id
+
+setup_test() {
+    need_ptrace
+    start_server
+}
+
+# The traced calls, each with the last part of its file's name, as in "fdatasync:j-wal".
+calls() {
+    sed -nE 's/^(\w+)\([0-9]+<[^>]*\/([^/>]*)>.*/\1:\2/p; t; s/^(\w+)\(.*/\1/p' trace | xargs
+}
+
+calls_match() {
+    [[ $(calls) =~ $1 ]] || fail "no $1 in: $(calls)"
+}
+
+# cut_at FILE ARG...: kill ratelim as it is about to flush the saved FILE.
+cut_at() {
+    exits 137 traced -P "$PWD/$1" -e inject=fsync:signal=KILL -- "${@:2}"
+}
+
+# A boot that cannot be told is taken for another one.
+rebooted() {
+    traced -P "$BOOT_ID" -e inject=openat:error=ENOENT -- "$@"
+}
+
+@test "jobs that are not safe to repeat start after one flush of their records" {
+    seq 8 >list
+    exits 0 traced -y -e 'trace=pwrite64,fdatasync,?vfork,clone,clone3' -- \
+        --journal j -r 100/s -j 8 list -- true
+    calls_match 'pwrite64:j-wal fdatasync:j-wal( (vfork|clone3?)){8}'
+}
+
+@test "a POST whose record cannot be flushed is not sent, and a rerun sends it" {
+    urls 1 >list
+    for ((turn = 1; ; turn++)); do
+        exits 74 traced -P "$PWD/j$turn-wal" -e "inject=fdatasync:error=EIO:when=$turn" -- \
+            --journal "j$turn" --data a=b list
+        (($(wc -l <requests.log) < turn)) || break
+        exits 0 ratelim --journal "j$turn" --data a=b list
+        request_count "$turn"
+    done
+    # The first flush is of the log's header.
+    ((turn > 2)) || fail "the POST went out after $((turn - 1)) flushes"
+}
+
+@test "safe jobs are not flushed one by one" {
+    urls 500 >list
+    exits 0 traced -e trace=fsync,fdatasync,syncfs -- --journal j -j 1 --save 'got/{name}' -o all list
+    (($(grep -c -e fdatasync -e syncfs trace) < 100))
+}
+
+@test "output is flushed before the journal that vouches for it" {
+    urls 1 >list
+    local flushes=(-y -e 'trace=fsync,fdatasync')
+    exits 0 traced "${flushes[@]}" -- --journal j --json -o all --save 'got/{name}' list
+    calls_match 'fsync:1 fsync:got fdatasync:all fdatasync:j-wal'
+    exits 0 traced "${flushes[@]}" -- --journal k list
+    calls_match 'fdatasync:out fdatasync:k-wal'
+}
+
+@test "a run that waits flushes what it has done" {
+    urls 2 >list
+    cut_at got/1 --journal j -r 1/h --max-wait 2h --save 'got/{name}' list
+}
+
+@test "results that never reached the disk are fetched again, once" {
+    # Enough that the log is folded in and starts over on the way.
+    urls 6000 >list
+    for order in -k ''; do
+        rm -f j j-wal all
+        exits 137 traced -P "$PWD/all" -e inject=fdatasync:signal=KILL:when=3 -- \
+            --journal j -j 1 ${order:+"$order"} -o all list
+        truncate -s -1 all
+        exits 0 rebooted --journal j ${order:+"$order"} -o all list
+        stats '.jobs.skipped > 0'
+        [[ $order ]] || sort -k 1.2n -o all all
+        seq -f /%g 6000 | cmp - all
+    done
+}
+
+@test "a saved file that never reached the disk is not taken for done" {
+    urls 1 >list
+    cut_at got/1 --journal j --save 'got/{name}' list
+    : >got/1
+    exits 0 rebooted --journal j --save 'got/{name}' list
+    equal content "$(<got/1)" /1
+}
+
+@test "a kill with no restart undoes nothing, and the resume flushes for it" {
+    urls 1 >list
+    cut_at got/1 --journal j --save 'got/{name}' list
+    exits 0 traced -y -e trace=sync,fdatasync -- --journal j --save 'got/{name}' list
+    calls_match '^sync .*fdatasync:j-wal'
+    request_count 1
+}
+
+@test "a POST whose reply never reached the disk is unknown, and is not sent again" {
+    urls 1 >list
+    cut_at got/1 --journal j --data a=b --save 'got/{name}' list
+    exits 1 rebooted --journal j --data a=b --save 'got/{name}' list
+    stats '.jobs.unknown == 1'
+    request_count 1
+}
+
+@test "a job whose output could not be flushed is not done" {
+    urls 1 >list
+    exits 74 traced -P "$PWD/got/1" -e inject=fsync:error=EIO -- --journal j --save 'got/{name}' list
+    says 'got/1: Input/output error'
+    exits 0 ratelim --journal j --save 'got/{name}' list
+    request_count 2
+}
+
+@test "--refresh flushes a file before it takes the place of the old one" {
+    urls 1 >list
+    exits 0 ratelim --journal j --save got list
+    exits 0 traced -y -e 'trace=fdatasync,/^rename' -- --journal j --refresh 1ms --save got list
+    calls_match 'fdatasync:[^ ]*part rename'
+}
