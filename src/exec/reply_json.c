@@ -2,11 +2,9 @@
 
 #include <string.h>
 
-#define BOM "\xEF\xBB\xBF"
-
 json_t *reply_json_parse(const char *text, size_t size, GError **error) {
-    const size_t skip =
-        size >= strlen(BOM) && memcmp(text, BOM, strlen(BOM)) == 0 ? strlen(BOM) : 0;
+    const size_t mark = strlen(REPLY_JSON_BOM);
+    const size_t skip = size >= mark && memcmp(text, REPLY_JSON_BOM, mark) == 0 ? mark : 0;
     json_error_t problem;
     /* Otherwise one huge integer, or one NUL, anywhere would fail the whole document. */
     json_t *root =

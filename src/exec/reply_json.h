@@ -9,6 +9,9 @@
 /** The largest reply that is parsed, since a parsed one takes many times its size. */
 #define REPLY_JSON_MAX (16 * 1024 * 1024)
 
+/** A reply may open with it. */
+#define REPLY_JSON_BOM "\xEF\xBB\xBF"
+
 /** Parse an object or array, to be released with json_decref(). All its numbers are reals. */
 json_t *reply_json_parse(const char *text, size_t size, GError **error);
 

@@ -1,6 +1,20 @@
 #include "exec/settle.h"
 
 #include "exec/reply_json.h"
+#include "exec/reply_stream.h"
+
+#include <string.h>
+
+/* A stream gives its totals at the end, or brings them up to date as it goes. */
+static json_t *last_chunk_with(const GPtrArray *chunks, const char *path) {
+    for (guint i = chunks->len; i-- > 0;) {
+        json_auto_t *root = reply_json_parse(chunks->pdata[i], strlen(chunks->pdata[i]), NULL);
+        if (reply_json_find(root, path)) {
+            return json_incref(root);
+        }
+    }
+    return NULL;
+}
 
 static bool apply(struct cost *cost, const struct settlement *rule, json_t *root, GError **error) {
     const json_t *value = reply_json_find(root, rule->path);
@@ -19,9 +33,14 @@ bool settle_read(struct cost *cost, const struct settlement *rules, size_t count
     if (count == 0) {
         return true;
     }
-    json_auto_t *root = reply_json_load(output, error);
-    const struct settlement *failed = root ? NULL : &rules[0];
-    for (size_t i = 0; root && i < count; i++) {
+    json_auto_t *whole = reply_json_load(output, error);
+    g_autoptr(GPtrArray) chunks = whole ? NULL : reply_stream_chunks(output);
+    if (chunks) {
+        g_clear_error(error);
+    }
+    const struct settlement *failed = whole || chunks ? NULL : &rules[0];
+    for (size_t i = 0; (whole || chunks) && i < count; i++) {
+        json_auto_t *root = whole ? json_incref(whole) : last_chunk_with(chunks, rules[i].path);
         if (!apply(cost, &rules[i], root, failed ? NULL : error) && !failed) {
             failed = &rules[i];
         }

@@ -6,6 +6,7 @@
 
 /**
  * Replace the amounts in `cost` by those in `output`, a reply's body or a command's stdout.
+ * In a stream, each comes from the last chunk that has it.
  * Where one cannot be read the estimate stays, and the call fails, naming the first such path.
  */
 bool settle_read(struct cost *cost, const struct settlement *rules, size_t count,

@@ -67,6 +67,14 @@ setup_test() {
     request_count 5
 }
 
+@test "--settle reads the usage at the end of a streamed reply" {
+    printf 'data: %s\n\n' '{"usage":null}' '{"usage":{"total_tokens":10}}' '[DONE]' >reply
+    urls 5 '?file=reply&pieces=3&header=Content-Type:text/event-stream' |
+        exits 0 ratelim -r 1000tokens/h --cost tokens=600 --settle tokens=usage.total_tokens \
+            --max-wait 1s
+    request_count 5
+}
+
 @test "--settle charges what a job used beyond its cost" {
     echo '{"usage":{"total_tokens":600}}' >reply.json
     urls 5 '?file=reply.json&header=Content-Type:application/json' |

@@ -37,6 +37,37 @@ static void test_estimate_stays(void) {
     assert_settles("", ESTIMATE, ESTIMATE, "--settle tokens=usage.total: the reply is empty");
 }
 
+static void test_streams(void) {
+    static const char *const streams[] = {
+        "data: {\"usage\":null,\"calls\":[0,2]}\n\ndata: {\"usage\":{\"total\":3}}\n\ndata: "
+        "[DONE]\n\n",
+        ": hello\r\n\r\nevent: a\r\ndata:{\"usage\":{\"total\":1},\r\ndata: "
+        "\"calls\":[0,2]}\r\n\r\n"
+        "event: b\r\ndata: {\"usage\":{\"total\":3}}",
+        "\xEF\xBB\xBFid: 1\rdata: {\"usage\":{\"total\":3}}\r\rdata: {\"calls\":[0,2]}\r\r",
+        "\n{\"usage\":{\"total\":1}}\r\n\r\n{\"usage\":{\"total\":3},\"calls\":[0,2]}\n{\"usage\":"
+        "null}\n",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(streams); i++) {
+        assert_settles(streams[i], 3000, 2000, NULL);
+    }
+    assert_settles("data: {\"calls\":[0,2]}\n\n", ESTIMATE, 2000,
+                   "--settle tokens=usage.total: the reply has no such field");
+    /* A line of a damaged document is no chunk. */
+    assert_settles(
+        "[\n{\"usage\":{\"total\":3}}\n", ESTIMATE, ESTIMATE,
+        "--settle tokens=usage.total: the reply is not a JSON object or array (line 3, column 0)");
+}
+
+static void test_long_stream(void) {
+    g_autoptr(GString) stream = g_string_new(NULL);
+    while (stream->len <= REPLY_JSON_MAX) {
+        g_string_append(stream, "data: {\"usage\":null,\"text\":\"one more word of many\"}\n\n");
+    }
+    g_string_append(stream, "data: {\"usage\":{\"total\":3},\"calls\":[0,2]}\n\n");
+    assert_settles(stream->str, 3000, 2000, NULL);
+}
+
 static void test_size_limit(void) {
     static const char json[] = "{\"usage\":{\"total\":3},\"calls\":[1,2]}";
     g_autofree char *padding = g_strnfill(REPLY_JSON_MAX - strlen(json), ' ');
@@ -52,6 +83,8 @@ int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/settle/amounts", test_amounts);
     g_test_add_func("/settle/estimate-stays", test_estimate_stays);
+    g_test_add_func("/settle/streams", test_streams);
+    g_test_add_func("/settle/long-stream", test_long_stream);
     g_test_add_func("/settle/size-limit", test_size_limit);
     return g_test_run();
 }
