@@ -112,6 +112,10 @@ static usec advance(void *data) {
     struct grant *grant = data;
     const usec now = usec_now();
     const usec next = gate_advance(grant->limiter->gate);
+    if (grant->stage == GRANT_ASKING && grant->cancelled_by &&
+        gate_withdraw(grant->limiter->gate, &grant->ticket)) {
+        end_with(grant, EXIT_SIGNALLED + grant->cancelled_by);
+    }
     if (grant->stage == GRANT_WAITING) {
         const usec own = go_on_waiting(grant, now);
         if (own <= now) {

@@ -86,6 +86,7 @@ struct limiter *limiter_new(struct event_base *base, const struct limiter_setup 
     if (!store) {
         return NULL;
     }
+    store->vigilant = setup->vigilant;
     struct limiter *limiter = g_new0(struct limiter, 1);
     limiter->setup = *setup;
     limiter->lessons = lessons_new(setup->log);

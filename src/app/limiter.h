@@ -14,8 +14,9 @@ struct limiter_setup {
     struct log *log;
     struct pump *pump;           /**< Stirred whenever the gate should be advanced. */
     struct quota_source *source; /**< NULL unless the options name one. */
-    bool resident;               /**< It lasts, unlike `wait` and `try`. */
-    bool impatient;              /**< An outage ends it, where it would otherwise wait. */
+    bool resident;               /**< Its limits bind the others for as long as it runs. */
+    bool vigilant;  /**< It lasts without being resident, and so can put back lost state. */
+    bool impatient; /**< An outage ends it, where it would otherwise wait. */
 };
 
 struct watch;

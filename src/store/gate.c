@@ -1,10 +1,12 @@
 #include "store/gate.h"
 
+#include "store/backend/backend.h"
+
 #include <string.h>
 
-/* Between attempts to reach a store that is down. */
+/* Between attempts to reach a store that is down: soon enough to be back within its recess. */
 #define FIRST_RETRY (50 * USEC_MS)
-#define LONGEST_RETRY USEC_SECOND
+#define LONGEST_RETRY (BACKEND_RECESS / 3)
 
 /* Ledgers in one batch for their news alone. More would lose every race for the swap. */
 #define REPORTS_MAX 128
@@ -67,6 +69,14 @@ void gate_ask(struct gate *gate, struct ticket *ticket) {
     g_ptr_array_add(gate->waiting, ticket);
 }
 
+bool gate_withdraw(struct gate *gate, struct ticket *ticket) {
+    return g_ptr_array_remove(gate->waiting, ticket);
+}
+
+static usec next_ask_at(const struct gate *gate) {
+    return gate->waiting->len > 0 ? gate->store->closed_until : USEC_NEVER;
+}
+
 static struct report *include(struct gate *gate, struct account *account) {
     if (account && !account->reporting) {
         g_ptr_array_add(gate->batch.reports, book_begin_report(&gate->book, account));
@@ -74,12 +84,18 @@ static struct report *include(struct gate *gate, struct account *account) {
     return account ? &account->report : NULL;
 }
 
-static void fill_batch(struct gate *gate, usec now) {
+static void swap_tickets(struct gate *gate) {
     GPtrArray *tickets = gate->waiting;
     gate->waiting = gate->asking;
     gate->asking = tickets;
-    for (guint i = 0; i < tickets->len; i++) {
-        struct ticket *ticket = tickets->pdata[i];
+}
+
+static void fill_batch(struct gate *gate, usec now) {
+    if (next_ask_at(gate) <= now) {
+        swap_tickets(gate);
+    }
+    for (guint i = 0; i < gate->asking->len; i++) {
+        struct ticket *ticket = gate->asking->pdata[i];
         ticket->ask.key = include(gate, ticket->account);
         ticket->ask.total = include(gate, ticket->total);
         ticket->ask.source = include(gate, ticket->source);
@@ -151,6 +167,16 @@ static void finish_batch(struct gate *gate, bool delivered) {
     }
 }
 
+/* The wait is short, and a denial would be a refusal to those who do not queue. */
+static void put_off_batch(struct gate *gate) {
+    for (guint i = 0; i < gate->waiting->len; i++) {
+        g_ptr_array_add(gate->asking, gate->waiting->pdata[i]);
+    }
+    g_ptr_array_set_size(gate->waiting, 0);
+    swap_tickets(gate);
+    finish_batch(gate, false);
+}
+
 static void tell_health(struct gate *gate, const GError *error) {
     if (gate->health != gate->told_health) {
         gate->told_health = gate->health;
@@ -193,6 +219,8 @@ static void on_done(const GError *error, void *data) {
     }
     if (gate->probing) {
         on_probed(gate, error);
+    } else if (!error && gate->store->put_off) {
+        put_off_batch(gate);
     } else if (!error) {
         gate->retry_delay = 0;
         tell_health(gate, NULL);
@@ -245,9 +273,13 @@ static usec next_report_at(const struct gate *gate) {
     return next && can_count(gate) ? next->due_at : USEC_NEVER;
 }
 
+static usec next_batch_at(const struct gate *gate) {
+    return MIN(next_ask_at(gate), next_report_at(gate));
+}
+
 usec gate_advance(struct gate *gate) {
     const usec now = gate->options.clock();
-    while (!gate_is_busy(gate) && (gate->waiting->len > 0 || next_report_at(gate) <= now)) {
+    while (!gate_is_busy(gate) && next_batch_at(gate) <= now) {
         send_batch(gate, now);
     }
     const bool needs_probe = gate->health == GATE_DOWN ? gate->retry_at <= now
@@ -258,11 +290,15 @@ usec gate_advance(struct gate *gate) {
         gate->store->ops->run(gate->store, &gate->probe);
     }
     const usec retry_at = gate->health == GATE_DOWN && !gate->probing ? gate->retry_at : USEC_NEVER;
-    return gate_is_busy(gate) ? USEC_NEVER : MIN(next_report_at(gate), retry_at);
+    return gate_is_busy(gate) ? USEC_NEVER : MIN(next_batch_at(gate), retry_at);
 }
 
 bool gate_is_busy(const struct gate *gate) {
     return gate->busy || (gate->probing && gate->health == GATE_UP);
+}
+
+usec gate_recess_end(const struct gate *gate) {
+    return gate->store->closed_until;
 }
 
 enum gate_health gate_health(const struct gate *gate) {

@@ -67,8 +67,14 @@ void gate_free(struct gate *gate);
 /** Ask in the next batch. The ticket stays in place until it has been answered. */
 void gate_ask(struct gate *gate, struct ticket *ticket);
 
+/** Take back an ask, unless it is with the store. If this is true, it gets no answer. */
+bool gate_withdraw(struct gate *gate, struct ticket *ticket);
+
 /** Whether a batch is with the store, so that a new ask would only wait for the next. */
 bool gate_is_busy(const struct gate *gate);
+
+/** Until then asks wait, while others put back what the store has lost. */
+usec gate_recess_end(const struct gate *gate);
 
 /** As the latest step found it. */
 enum gate_health gate_health(const struct gate *gate);

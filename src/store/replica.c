@@ -78,13 +78,8 @@ static void mend(struct replica *replica, const struct step_clock *clock, uint64
     }
 }
 
-/* Otherwise a delay would be a refusal, to a caller who has spent nothing. */
-static bool can_wait(const struct batch *batch) {
-    return batch->asks->len > 0 && ((const struct ask *)batch->asks->pdata[0])->queues;
-}
-
-bool replica_open(struct replica *replica, const struct step_clock *clock,
-                  const struct batch *batch, GError **error) {
+bool replica_open(struct replica *replica, const struct step_clock *clock, uint64_t client,
+                  GError **error) {
     GBytes *seen = replica->cell.seen;
     const usec latest = clock->timing.now + clock->late_offset - clock->early_offset;
     ledger_clear(&replica->ledger);
@@ -97,12 +92,7 @@ bool replica_open(struct replica *replica, const struct step_clock *clock,
     }
     replica->mended = false;
     if (replica->known != seen || replica->doubtful) {
-        mend(replica, clock, batch->client);
-    }
-    /* Nothing stored, just after an outage: others may be about to put back what it lost. */
-    if (!seen && !replica->known && clock->after_outage && can_wait(batch)) {
-        replica->ledger.closed_until = clock->timing.now + LEDGER_REUNION;
-        replica->mended = true;
+        mend(replica, clock, client);
     }
     if (!replica->mended) {
         remember(replica, seen, clock);

@@ -29,8 +29,8 @@ struct replica *replica_new(const char *key);
 void replica_free(struct replica *replica);
 
 /** Decode the cell as it was seen, mending any loss. Fails with ERROR_STATE. */
-bool replica_open(struct replica *replica, const struct step_clock *clock,
-                  const struct batch *batch, GError **error);
+bool replica_open(struct replica *replica, const struct step_clock *clock, uint64_t client,
+                  GError **error);
 
 /** Drop the ledger. If it has `changed` or was mended, it becomes the cell's `next`. */
 void replica_close(struct replica *replica, const struct step_clock *clock, bool changed);

@@ -54,6 +54,7 @@ static void send_swap(struct shared_store *shared) {
         .cell_count = shared->cells->len,
         .rings = (const uint64_t *)shared->rings->data,
         .ring_count = shared->rings->len,
+        .guarded = true,
     };
     shared->sent_at = shared->clock();
     shared->backend->ops->swap(shared->backend, &shared->swap, on_swapped, shared);
@@ -71,7 +72,7 @@ static bool compute(struct shared_store *shared, GError **error) {
     clock.after_outage = shared->failed_at > 0 && now < shared->failed_at + 2 * LEDGER_REUNION;
     for (guint i = 0; i < batch->reports->len; i++) {
         struct replica *replica = shared->cells->pdata[i];
-        if (!replica_open(replica, &clock, batch, error)) {
+        if (!replica_open(replica, &clock, batch->client, error)) {
             return false;
         }
         ((struct report *)batch->reports->pdata[i])->ledger = &replica->ledger;
@@ -81,7 +82,7 @@ static bool compute(struct shared_store *shared, GError **error) {
     for (guint i = 0; i < batch->reports->len; i++) {
         const struct report *report = batch->reports->pdata[i];
         replica_close(shared->cells->pdata[i], &clock, report->changed);
-        if (report->present_until > 0 && !shared->listening) {
+        if ((report->present_until > 0 || shared->store.vigilant) && !shared->listening) {
             shared->listening = true;
             shared->backend->ops->listen(shared->backend, batch->client, on_bell, shared);
         }
@@ -92,15 +93,6 @@ static bool compute(struct shared_store *shared, GError **error) {
 
 static void doubt_replica(void *key G_GNUC_UNUSED, void *replica, void *data G_GNUC_UNUSED) {
     ((struct replica *)replica)->doubtful = true;
-}
-
-static bool writes_nothing(const struct shared_store *shared) {
-    for (guint i = 0; i < shared->cells->len; i++) {
-        if (((const struct cell *)shared->cells->pdata[i])->next) {
-            return false;
-        }
-    }
-    return true;
 }
 
 /*
@@ -149,8 +141,13 @@ static void on_swapped(const GError *error, void *data) {
         shared->store.done(NULL, shared->store.data);
         return;
     }
+    if (swap->closed_for > 0) {
+        shared->store.closed_until = now + swap->closed_for;
+    }
+    shared->store.put_off = now < shared->store.closed_until && shared->batch->asks->len > 0;
     g_autoptr(GError) damage = NULL;
-    if (compute(shared, &damage) && !writes_nothing(shared) && !retreat(shared, now)) {
+    if (!shared->store.put_off && compute(shared, &damage) && swap_stores(swap) &&
+        !retreat(shared, now)) {
         send_swap(shared);
     } else {
         shared->store.done(damage, shared->store.data);
@@ -169,7 +166,7 @@ static bool run(struct store *store, const struct batch *batch) {
         shared->sweep_at = FIRST_SWEEP + 2 * g_hash_table_size(shared->replicas);
     }
     shared->batch = batch;
-    shared->computed = false;
+    shared->computed = store->put_off = false;
     shared->races_lost = 0;
     g_array_set_size(shared->rings, 0);
     g_ptr_array_set_size(shared->cells, 0);

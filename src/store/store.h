@@ -32,7 +32,12 @@ struct store_ops {
 struct store {
     const struct store_ops *ops;
     bool shared;
+    bool vigilant;    /**< Set by its user: listen for losses even with nothing held or awaited. */
     bool lost_writes; /**< It may have; doubtful_keys() clears this. */
+
+    /** Until then, on our clock, others may be putting back what it lost: it answers no asks. */
+    usec closed_until;
+    bool put_off; /**< The last step had asks and found it closed. It may have been applied. */
 
     /** `error` is as a backend gives it. After one, the step may or may not have been applied. */
     void (*done)(const GError *error, void *data);

@@ -111,8 +111,12 @@ admits_several_at_once() {
 
 @test "with fail, it answers 503 and exits 69, or does not start" {
     start_serve -r 3/hour --redis "$REDIS_URL" --on-store-error fail
-    kill_redis
+    kill -STOP "$REDIS_PID"
     gets 503 "$SERVE/check"
+    ends 69 "$SERVE_PID"
+    kill -CONT "$REDIS_PID"
+    start_serve -r 3/hour --redis "$REDIS_URL" --on-store-error fail
+    kill_redis
     ends 69 "$SERVE_PID"
     exits 69 ratelim serve --listen 0 -r 3/hour --redis "$REDIS_URL" --on-store-error fail
 }

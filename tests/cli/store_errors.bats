@@ -84,22 +84,3 @@ setup_test() {
     touch first.release
     ends 0 "$second"
 }
-
-@test "a run that began in an outage lets the others put the state back first" {
-    local run=("$RATELIM" --redis "$REDIS_URL" -r 3/h)
-    urls 4 >list
-    spawn witness "${run[@]}" list
-    local witness=$PID
-    wait_until has_lines 3 witness.out
-    wait_until redis_says 'blocked_clients:1' info clients
-    kill -STOP "$witness"
-    kill_redis
-    spawn newcomer "${run[@]}" --max-wait 1m list
-    local newcomer=$PID
-    wait_until test -s newcomer.err
-    restart_redis
-    wait_until redis_says cell keys '*'
-    kill -CONT "$witness"
-    ends 75 "$newcomer"
-    request_count 3
-}

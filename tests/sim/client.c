@@ -141,7 +141,7 @@ static struct gate *new_gate(struct client *client) {
     return gate_new(store, &options, &(struct gate_observer){.stirred = stir, .data = client});
 }
 
-static void boot(void *data) {
+void client_boot(void *data) {
     struct client *client = data;
     const struct dispatcher_options options = {
         .jobs = client->scenario->width,
@@ -175,7 +175,6 @@ void client_init(struct client *client, uint64_t number, const struct scenario *
         .wakes_at = USEC_NEVER,
         .results = world_allocate((size_t)scenario->jobs_each * sizeof(int)),
     };
-    world_after(world_pick(0, USEC_MS), &client->process, boot, client);
 }
 
 void client_clear(struct client *client) {

@@ -20,9 +20,12 @@ struct client {
     int64_t attempts;
 };
 
-/** It starts when the world runs. `client` stays in place until client_clear(). */
+/** `client` stays in place until client_clear(). */
 void client_init(struct client *client, uint64_t number, const struct scenario *scenario,
                  struct checker *checker, struct remote *remote);
+/** Start to run a `struct client`. */
+void client_boot(void *data);
+
 void client_clear(struct client *client);
 
 /** Whether every job has had exactly one result. */

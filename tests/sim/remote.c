@@ -3,19 +3,21 @@
 #include <string.h>
 
 #define TIMEOUT USEC_SECOND
+#define UNHEARD (-1)
 
 struct remote {
     const struct scenario *scenario;
     GHashTable *cells; /* Names to GBytes. */
     GPtrArray *links;
     int generation;
+    usec opens_at; /* When the recess after the wipe ends; 0 until a client has noticed that. */
 };
 
 struct link {
     struct backend backend;
     struct remote *remote;
     struct process *process;
-    int generation; /* Of the server that last answered. */
+    int generation; /* Of the state that it last heard of. */
     uint64_t client;
     backend_bell_fn *bell;
     void *bell_data;
@@ -24,7 +26,7 @@ struct link {
     backend_done_fn *done;
     void *data;
     GPtrArray *found; /* The cells' values, on their way back after a conflict. */
-    bool restarted;
+    int answered_by;
 };
 
 static usec one_way(const struct remote *remote) {
@@ -51,8 +53,11 @@ static void receive_reply(void *data) {
         link->swap->cells[i]->seen =
             value ? g_bytes_new(g_bytes_get_data(value, NULL), g_bytes_get_size(value)) : NULL;
     }
-    link->swap->restarted = link->restarted;
-    link->restarted = false;
+    if (link->answered_by != link->generation) {
+        link->swap->restarted = link->generation != UNHEARD;
+        link->swap->closed_for = MAX(link->remote->opens_at - link->swap->time, 0);
+        link->generation = link->answered_by;
+    }
     link->done(NULL, link->data);
 }
 
@@ -79,14 +84,31 @@ static void commit(struct remote *remote, const struct swap *swap) {
     }
 }
 
+static void ring_all(const struct remote *remote) {
+    for (guint i = 0; i < remote->links->len; i++) {
+        ring(remote->links->pdata[i]);
+    }
+}
+
+static void begin_recess(struct remote *remote) {
+    if (remote->generation > 0 && remote->opens_at == 0) {
+        const bool skipped = remote->scenario->planted == PLANTED_NO_RECESS;
+        remote->opens_at = WORLD_EPOCH + world_now() + (skipped ? 0 : BACKEND_RECESS);
+        ring_all(remote);
+    }
+}
+
 static void receive_swap(void *data) {
     struct link *link = data;
     struct remote *remote = link->remote;
     struct swap *swap = link->swap;
     swap->time = WORLD_EPOCH + world_now();
     swap->committed = true;
-    link->restarted |= link->generation != remote->generation;
-    link->generation = remote->generation;
+    if (link->generation != remote->generation) {
+        begin_recess(remote);
+        swap->committed = false;
+    }
+    link->answered_by = remote->generation;
     g_ptr_array_set_size(link->found, 0);
     for (size_t i = 0; i < swap->cell_count; i++) {
         GBytes *value = g_hash_table_lookup(remote->cells, swap->cells[i]->name);
@@ -134,7 +156,7 @@ struct backend *remote_connect(struct remote *remote, struct process *process) {
         .backend.ops = &ops,
         .remote = remote,
         .process = process,
-        .generation = remote->generation,
+        .generation = UNHEARD,
         .found = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
     };
     g_ptr_array_add(remote->links, link);
@@ -143,9 +165,9 @@ struct backend *remote_connect(struct remote *remote, struct process *process) {
 
 void remote_wipe(struct remote *remote, bool restart) {
     g_hash_table_remove_all(remote->cells);
-    remote->generation += restart;
-    for (guint i = 0; restart && i < remote->links->len; i++) {
-        ring(remote->links->pdata[i]);
+    remote->generation++;
+    if (restart) {
+        ring_all(remote);
     }
 }
 

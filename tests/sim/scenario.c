@@ -43,6 +43,8 @@ struct scenario scenario_draw(void) {
     /* Only a process that saw the state can make up for its loss, so these two do not combine. */
     scenario.crashes = scenario.clients > 1 && world_chance(0.4);
     scenario.wipes = scenario.shared && !scenario.crashes && !scenario.keys && world_chance(0.5);
+    /* A lost reply can keep the only witness away for longer than the recess. */
+    scenario.newcomer = scenario.wipes && scenario.clients > 1 && scenario.loss_share == 0;
     return scenario;
 }
 

@@ -6,12 +6,13 @@
 #define SCENARIO_CLIENTS_MAX 8
 #define SCENARIO_RULES_MAX 2
 
-/** Faults that a test plants in the clients, to see the checker catch them. */
+/** Faults that a test plants, to see the checker catch them. */
 enum planted_fault {
     PLANTED_NOTHING,
     PLANTED_DATED_AT_DISPATCH,
     PLANTED_LOST_SETTLEMENT,
     PLANTED_DATED_AT_REPLY,
+    PLANTED_NO_RECESS,
 };
 
 struct scenario {
@@ -34,7 +35,8 @@ struct scenario {
     double failure_share; /**< Of attempts. */
     double loss_share;    /**< Of the store's requests, and of its replies. */
     bool crashes;
-    bool wipes; /**< The store loses everything once: by a restart, or silently. */
+    bool wipes;    /**< The store loses everything once: by a restart, or silently. */
+    bool newcomer; /**< The last client starts only then. */
     enum planted_fault planted;
 };
 

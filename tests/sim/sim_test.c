@@ -21,16 +21,28 @@ static void crash(void *data) {
     client->process.dead = true;
 }
 
+static int first_comers(const struct scenario *scenario) {
+    return scenario->clients - scenario->newcomer;
+}
+
 /* The promise holds while a process that saw the state runs, so wait until they all have. */
 static void wipe(void *data) {
     struct cast *cast = data;
-    for (int i = 0; i < cast->scenario.clients; i++) {
+    bool has_witness = false;
+    for (int i = 0; i < first_comers(&cast->scenario); i++) {
         if (cast->clients[i].attempts == 0) {
             world_after(USEC_SECOND, NULL, wipe, cast);
             return;
         }
+        has_witness |= !cast->clients[i].closing;
     }
-    remote_wipe(cast->remote, world_chance(0.5));
+    if (has_witness) {
+        remote_wipe(cast->remote, world_chance(0.5));
+    }
+    if (cast->scenario.newcomer) {
+        struct client *last = &cast->clients[cast->scenario.clients - 1];
+        world_after(0, &last->process, client_boot, last);
+    }
 }
 
 /* What went wrong, or NULL. */
@@ -43,6 +55,10 @@ static char *simulate(uint32_t seed, enum planted_fault planted) {
     struct checker *checker = checker_new(scenario);
     for (int i = 0; i < scenario->clients; i++) {
         client_init(&cast.clients[i], (uint64_t)i + 1, scenario, checker, cast.remote);
+    }
+    for (int i = 0; i < first_comers(scenario); i++) {
+        world_after(world_pick(0, USEC_MS), &cast.clients[i].process, client_boot,
+                    &cast.clients[i]);
     }
     if (scenario->crashes) {
         world_after(world_pick(2 * USEC_MS, 5 * USEC_SECOND), NULL, crash, &cast.clients[0]);
@@ -80,7 +96,7 @@ static void test_seeds(void) {
 
 static void assert_caught(enum planted_fault planted, const char *verdict) {
     int caught = 0;
-    for (uint32_t seed = 1; seed <= 30; seed++) {
+    for (uint32_t seed = 1; seed <= QUICK_SEEDS && caught < 3; seed++) {
         g_autofree char *fault = simulate(seed, planted);
         caught += fault && strstr(fault, verdict);
     }
@@ -91,6 +107,7 @@ static void test_planted_faults(void) {
     assert_caught(PLANTED_DATED_AT_DISPATCH, "over the limit");
     assert_caught(PLANTED_LOST_SETTLEMENT, "over the limit");
     assert_caught(PLANTED_DATED_AT_REPLY, "sat idle");
+    assert_caught(PLANTED_NO_RECESS, "over the limit");
 }
 
 int main(int argc, char **argv) {

@@ -126,6 +126,25 @@ static void test_migration(const void *data) {
     probe_assert_listens(client, 1, home.next_node);
 }
 
+/* The era makes every swap one on several keys, which must not stop it for the whole move. */
+static void test_guarded_migration(const void *data) {
+    const struct cluster *cluster = data;
+    g_autoptr(probe) client = join(cluster->nodes[0], "{guarded}");
+    probe_swap(client, &(struct swap){.guarded = true});
+    client->guarded = true;
+    g_assert_true(probe_put(client, CELL_A, NULL, "1"));
+    const struct home home = find_home(cluster, "{guarded}");
+    start_migration(&home);
+    g_assert_true(probe_put(client, CELL_A, "1", "2"));
+    move_key(&home);
+    g_assert_cmpstr(probe_get(client, CELL_A), ==, "2");
+    g_assert_true(probe_put(client, CELL_A, "2", "3"));
+    g_autofree char *era = redis_fixture_ask(home.node, "KEYS {guarded}:*:era");
+    move_key(&(struct home){home.node, home.next_node, era, home.slot});
+    end_migration(&home);
+    g_assert_true(probe_put(client, CELL_A, "3", "4"));
+}
+
 static void test_database_number(const void *data) {
     const struct cluster *cluster = data;
     g_autofree char *url = g_strconcat(cluster->nodes[0]->url, "/1", NULL);
@@ -161,6 +180,7 @@ int main(int argc, char **argv) {
     form(&cluster);
     g_test_add_data_func("/cluster/any-node-will-do", &cluster, test_any_node_will_do);
     g_test_add_data_func("/cluster/migration", &cluster, test_migration);
+    g_test_add_data_func("/cluster/guarded-migration", &cluster, test_guarded_migration);
     g_test_add_data_func("/cluster/database-number", &cluster, test_database_number);
     g_test_add_data_func("/cluster/first-node-dies", &cluster, test_first_node_dies);
     const int status = g_test_run();

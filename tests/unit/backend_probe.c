@@ -96,7 +96,8 @@ static bool swap_one(probe *self, const char *name, const char *seen, const char
     struct cell cell = {
         .seen = probe_bytes(seen), .next = probe_bytes(next), .keep_for = USEC_HOUR};
     g_strlcpy(cell.name, name, sizeof(cell.name));
-    self->swap = (struct swap){.cells = (struct cell *[]){&cell}, .cell_count = 1};
+    self->swap =
+        (struct swap){.cells = (struct cell *[]){&cell}, .cell_count = 1, .guarded = self->guarded};
     probe_start(self, &self->swap);
     const bool ok = probe_finish(self);
     self->swap.cells = NULL;

@@ -20,6 +20,7 @@
 typedef struct probe {
     struct event_base *base;
     struct backend *backend;
+    bool guarded;     /**< For probe_put and probe_get. */
     unsigned pending; /**< Operations that have yet to call back. */
     unsigned rings;   /**< Times that the bell has sounded. */
     GError *error;    /**< Of the last operation. */

@@ -23,8 +23,9 @@ struct bench {
 
 static struct redis_fixture *redis;
 
-static void on_answered(void *data G_GNUC_UNUSED, struct ticket **tickets G_GNUC_UNUSED,
+static void on_answered(void *answered, struct ticket **tickets G_GNUC_UNUSED,
                         size_t count G_GNUC_UNUSED) {
+    *(bool *)answered = true;
 }
 
 static struct store *new_store(struct event_base *base, enum store_kind kind) {
@@ -55,7 +56,6 @@ static void open_bench(struct bench *bench, enum store_kind kind, enum algorithm
     };
     bench->base = event_base_new();
     bench->gate = gate_new(new_store(bench->base, kind), &options, &(struct gate_observer){0});
-    gate_set_client(bench->gate, &(struct gate_client){.answered = on_answered});
 }
 
 static enum answer ask(const struct bench *bench, struct ticket *ticket, const char *key,
@@ -64,10 +64,16 @@ static enum answer ask(const struct bench *bench, struct ticket *ticket, const c
                               .origin = "http://a",
                               .resource = "",
                               .ask.demand.cost.requests = cost * AMOUNT_ONE};
+    bool answered = false;
+    gate_set_client(bench->gate, &(struct gate_client){.answered = on_answered, .data = &answered});
     gate_ask(bench->gate, ticket);
-    gate_advance(bench->gate);
-    while (gate_is_busy(bench->gate)) {
-        event_base_loop(bench->base, EVLOOP_ONCE);
+    while (!answered) {
+        const usec next = gate_advance(bench->gate);
+        if (gate_is_busy(bench->gate)) {
+            event_base_loop(bench->base, EVLOOP_ONCE);
+        } else if (!answered) {
+            g_usleep((gulong)MAX(next - usec_now(), 0));
+        }
     }
     return ticket->ask.answer;
 }

@@ -120,10 +120,14 @@ static void resume_stalled(struct route *route) {
 
 /* Returns the next deadline. */
 static usec give_up_on_overdue(struct route *route, usec now) {
+    /* A store that is in recess has not failed. */
+    const usec earliest =
+        gate_recess_end(route->limiter->gate) + route->options.sharing.store_timeout;
     struct check *check = NULL;
     while ((check = g_queue_peek_head(&route->undecided))) {
-        if (check->deadline > now && !route->limiter->error) {
-            return check->deadline;
+        const usec deadline = MAX(check->deadline, earliest);
+        if (deadline > now && !route->limiter->error) {
+            return deadline;
         }
         g_queue_unlink(&route->undecided, &check->link);
         turn_away(route, g_steal_pointer(&check->caller), RULING_UNAVAILABLE, now + USEC_SECOND);
@@ -227,7 +231,7 @@ struct route *route_new(struct event_base *base, const struct options *options, 
     route->options.limits.per_host = true; /* Keyed, with or without --key. */
     roster_init(&route->roster);
     const struct limiter_setup setup = {
-        .options = &route->options, .log = log, .pump = route->pump};
+        .options = &route->options, .log = log, .pump = route->pump, .vigilant = true};
     route->limiter = limiter_new(base, &setup, error);
     if (!route->limiter) {
         route_free(route);

@@ -13,6 +13,9 @@
 /** Two values are the same version if they agree in this many leading bytes (all, if shorter). */
 #define CELL_STAMP_SIZE 16
 
+/** How long the clients of a server that has lost writes are given to come and put them back. */
+#define BACKEND_RECESS (750 * USEC_MS)
+
 /** One stored value. */
 struct cell {
     char name[33]; /**< Hex digits. */
@@ -27,11 +30,24 @@ struct swap {
     size_t cell_count;
     const uint64_t *rings; /**< Clients to wake if it commits. */
     size_t ring_count;
+    /** Look out for a loss that only other clients saw. It may then fail to commit regardless. */
+    bool guarded;
 
-    bool committed; /**< Out: every cell was as seen. Otherwise nothing was changed. */
-    usec time;      /**< Out: the store's Unix time, read between the call and the callback. */
-    bool restarted; /**< Out: another server answered than last time, so writes may be lost. */
+    bool committed;  /**< Out: every cell was as seen. Otherwise nothing was changed. */
+    usec time;       /**< Out: the store's Unix time, read between the call and the callback. */
+    bool restarted;  /**< Out: since the last swap, writes may have been lost. */
+    usec closed_for; /**< Out, once after a loss: how much of the recess is left. */
 };
+
+/** Whether any cell has a `next`. */
+static inline bool swap_stores(const struct swap *swap) {
+    for (size_t i = 0; i < swap->cell_count; i++) {
+        if (swap->cells[i]->next) {
+            return true;
+        }
+    }
+    return false;
+}
 
 /**
  * `error` is borrowed: NULL, ERROR_STORE (a swap may or may not have committed), ERROR_STATE,
@@ -49,7 +65,7 @@ struct backend_ops {
     void (*list)(struct backend *backend, GPtrArray *names, backend_done_fn *done, void *data);
 
     /**
-     * From now on, call `bell` when `client` is rung, and when a connection that was up is lost.
+     * From now on, call `bell` when `client` is rung, and when writes may have been lost.
      * No ring that commits after this call is missed; several may sound as one. Called once at
      * most, possibly during an operation.
      */

@@ -1,7 +1,9 @@
 #include "store/backend/redis.h"
 
 #include "store/backend/redis_bell.h"
+#include "store/backend/redis_era.h"
 #include "store/backend/redis_reply.h"
+#include "store/backend/redis_words.h"
 
 #include <inttypes.h>
 
@@ -20,12 +22,14 @@ struct redis_backend {
     struct redis_client *client;
     struct redis_bell *bell; /* NULL unless listening. */
     char *stem;              /* What every key of this id starts with. */
+    struct redis_era era;
     char *swap_sha;
     uint64_t swap_server; /* Which server answered the last swap; 0 before the first. */
 
     /* The operation under way: `swap`, or else a listing. */
     struct swap *swap;
     bool sent_script;
+    bool beginning_era; /* The swap has had its answer, and showed that a new one is needed. */
     GPtrArray *names;
     GHashTable *found;    /* SCAN may give a key twice. */
     uint64_t scan_server; /* Whose cursor was sent; 0 for a scan from the start. */
@@ -33,20 +37,10 @@ struct redis_backend {
     void *data;
 };
 
-static void add_word(GPtrArray *words, const char *format, ...) G_GNUC_PRINTF(2, 3);
-static void add_word(GPtrArray *words, const char *format, ...) {
-    va_list args;
-    va_start(args, format);
-    char *word = g_strdup_vprintf(format, args);
-    va_end(args);
-    g_ptr_array_add(words, g_bytes_new_take(word, strlen(word)));
-}
-
 static GPtrArray *start_script(const char *verb, const char *script, size_t key_count) {
-    GPtrArray *words = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-    add_word(words, "%s", verb);
-    add_word(words, "%s", script);
-    add_word(words, "%zu", key_count);
+    GPtrArray *words = redis_words_new(verb);
+    redis_words_add(words, "%s", script);
+    redis_words_add(words, "%zu", key_count);
     return words;
 }
 
@@ -54,48 +48,61 @@ static char *bell_key(const struct redis_backend *self, uint64_t client) {
     return g_strdup_printf("%sbell:%016" PRIx64, self->stem, client);
 }
 
-/* The first `most` bytes of `value`, which may be NULL. */
-static void add_value(GPtrArray *words, GBytes *value, size_t most) {
-    g_ptr_array_add(words,
-                    value ? g_bytes_new_from_bytes(value, 0, MIN(g_bytes_get_size(value), most))
-                          : g_bytes_new_static("", 0));
+static void add_cell(GPtrArray *words, const struct cell *cell) {
+    redis_words_add(words, "%d", cell->seen != NULL);
+    redis_words_add_bytes(words, cell->seen, CELL_STAMP_SIZE);
+    redis_words_add(words, "%" PRId64, cell->next ? MAX(usec_to_ms(cell->keep_for), 1) : 0);
+    redis_words_add_bytes(words, cell->next, SIZE_MAX);
 }
 
-/* See redis_swap.lua for the layout. */
-static void send_swap(struct redis_backend *self) {
+/* See redis_swap.lua for the layout. To the script, the era is one more cell. */
+static GPtrArray *swap_words(const struct redis_backend *self, bool with_era) {
     const struct swap *swap = self->swap;
-    const size_t key_count = swap->cell_count + swap->ring_count;
+    const size_t cell_count = swap->cell_count + with_era;
+    const size_t key_count = cell_count + swap->ring_count;
     GPtrArray *words = self->sent_script
                            ? start_script("EVAL", swap_script, MAX(key_count, 1))
                            : start_script("EVALSHA", self->swap_sha, MAX(key_count, 1));
     for (size_t i = 0; i < swap->cell_count; i++) {
-        add_word(words, "%scell:%s", self->stem, swap->cells[i]->name);
+        redis_words_add(words, "%scell:%s", self->stem, swap->cells[i]->name);
+    }
+    if (with_era) {
+        redis_words_add(words, "%s", self->era.key);
     }
     for (size_t i = 0; i < swap->ring_count; i++) {
         g_autofree char *key = bell_key(self, swap->rings[i]);
-        add_word(words, "%s", key);
+        redis_words_add(words, "%s", key);
     }
     if (key_count == 0) {
         /* In a cluster, the clock that counts is that of the node with the cells. */
-        add_word(words, "%s", self->stem);
+        redis_words_add(words, "%s", self->stem);
     }
 
-    add_word(words, "%d", CELL_STAMP_SIZE);
-    add_word(words, "%zu", swap->cell_count);
-    add_word(words, "%zu", swap->ring_count);
-    bool writes = swap->ring_count > 0;
+    redis_words_add(words, "%d", CELL_STAMP_SIZE);
+    redis_words_add(words, "%zu", cell_count);
+    redis_words_add(words, "%zu", swap->ring_count);
     for (size_t i = 0; i < swap->cell_count; i++) {
-        const struct cell *cell = swap->cells[i];
-        add_word(words, "%d", cell->seen != NULL);
-        add_value(words, cell->seen, CELL_STAMP_SIZE);
-        add_word(words, "%" PRId64, cell->next ? MAX(usec_to_ms(cell->keep_for), 1) : 0);
-        add_value(words, cell->next, SIZE_MAX);
-        writes = writes || cell->next;
+        add_cell(words, swap->cells[i]);
     }
-    redis_client_call(self->client, writes ? REDIS_CALL_WRITE : REDIS_CALL_READ, words);
+    if (with_era) {
+        add_cell(words, &self->era.cell);
+    }
+    return words;
 }
 
-static bool read_swap(struct swap *swap, const redisReply *reply) {
+static void send_swap(struct redis_backend *self) {
+    const struct swap *swap = self->swap;
+    const bool writes = swap->ring_count > 0 || swap_stores(swap);
+    redis_era_prepare(&self->era, writes);
+    redis_client_call(self->client, writes ? REDIS_CALL_WRITE : REDIS_CALL_READ,
+                      swap_words(self, swap->guarded));
+    if (swap->guarded && redis_client_is_clustered(self->client)) {
+        redis_client_offer_fallback(self->client, swap_words(self, false));
+    }
+}
+
+static bool read_swap(struct redis_backend *self, const redisReply *reply) {
+    struct swap *swap = self->swap;
     const redisReply *time = redis_reply_at(reply, 0, REDIS_REPLY_INTEGER);
     if (!time) {
         return false;
@@ -103,15 +110,17 @@ static bool read_swap(struct swap *swap, const redisReply *reply) {
     for (size_t i = 1; i < reply->elements; i += 2) {
         const redisReply *index = redis_reply_at(reply, i, REDIS_REPLY_INTEGER);
         const redisReply *value = redis_reply_at(reply, i + 1, REDIS_REPLY_STRING);
-        if (!index || (unsigned long long)index->integer >= swap->cell_count) {
+        if (!index || (size_t)index->integer >= swap->cell_count + swap->guarded) {
             return false;
         }
-        struct cell *cell = swap->cells[index->integer];
+        struct cell *cell = (size_t)index->integer < swap->cell_count ? swap->cells[index->integer]
+                                                                      : &self->era.cell;
         g_bytes_unref(cell->seen);
         cell->seen = value ? g_bytes_new(value->str, value->len) : NULL;
     }
     swap->time = time->integer;
     swap->committed = reply->elements == 1;
+    swap->closed_for = 0;
     return true;
 }
 
@@ -128,15 +137,31 @@ static void reject_reply(struct redis_backend *self) {
     self->done(error, self->data);
 }
 
+static void conclude_swap(struct redis_backend *self) {
+    struct swap *swap = self->swap;
+    GPtrArray *step = swap->guarded ? redis_era_next_step(&self->era, self->client) : NULL;
+    self->beginning_era = step != NULL;
+    if (step) {
+        redis_client_call(self->client, REDIS_CALL_WRITE, step);
+        return;
+    }
+    const uint64_t server = redis_client_server(self->client);
+    const bool moved = self->swap_server != 0 && self->swap_server != server;
+    self->swap_server = server;
+    swap->restarted = moved;
+    if (swap->guarded) {
+        redis_era_adopt(&self->era, self->client, swap);
+    }
+    finish(self, moved);
+}
+
 static void on_swap_reply(struct redis_backend *self, const redisReply *reply) {
     if (redis_reply_is_error(reply, "NOSCRIPT") && !self->sent_script) {
         self->sent_script = true;
         send_swap(self);
-    } else if (read_swap(self->swap, reply)) {
-        const uint64_t server = redis_client_server(self->client);
-        self->swap->restarted = self->swap_server != 0 && self->swap_server != server;
-        self->swap_server = server;
-        finish(self, self->swap->restarted);
+    } else if (self->beginning_era ? redis_era_read_step(&self->era, reply, &self->swap->time)
+                                   : read_swap(self, reply)) {
+        conclude_swap(self);
     } else {
         reject_reply(self);
     }
@@ -149,10 +174,10 @@ static void send_scan(struct redis_backend *self, const char *cursor) {
     }
     /* A cluster holds back a command on two absent keys while their slot is split over nodes. */
     GPtrArray *words = start_script("EVAL", scan_script, 2);
-    add_word(words, "%s", self->stem);
-    add_word(words, "%scell:", self->stem);
-    add_word(words, "%s", cursor);
-    add_word(words, "%scell:*", pattern->str);
+    redis_words_add(words, "%s", self->stem);
+    redis_words_add(words, "%scell:", self->stem);
+    redis_words_add(words, "%s", cursor);
+    redis_words_add(words, "%scell:*", pattern->str);
     redis_client_call(self->client, REDIS_CALL_READ, words);
 }
 
@@ -206,7 +231,7 @@ static void start_swap(struct backend *backend, struct swap *swap, backend_done_
                        void *data) {
     struct redis_backend *self = (struct redis_backend *)backend;
     self->swap = swap;
-    self->sent_script = false;
+    self->sent_script = self->beginning_era = false;
     self->done = done;
     self->data = data;
     send_swap(self);
@@ -228,7 +253,7 @@ static void start_listening(struct backend *backend, uint64_t client, backend_be
                             void *data) {
     struct redis_backend *self = (struct redis_backend *)backend;
     g_autofree char *key = bell_key(self, client);
-    self->bell = redis_bell_new(&self->options, self->client, key, bell, data);
+    self->bell = redis_bell_new(&self->options, self->client, key, self->era.roll_key, bell, data);
 }
 
 static void destroy(struct backend *backend) {
@@ -238,6 +263,7 @@ static void destroy(struct backend *backend) {
     g_clear_pointer(&self->options.tls, redis_tls_free);
     redis_url_free(self->url);
     g_hash_table_unref(self->found);
+    redis_era_clear(&self->era);
     g_free(self->swap_sha);
     g_free(self->stem);
     g_free(self);
@@ -273,6 +299,7 @@ struct backend *redis_backend_new(struct event_base *base, const char *url, cons
     self->options = (struct redis_client_options){base, parsed, tls, timeout};
     self->client = redis_client_new(&self->options, &handlers, self);
     self->stem = make_stem(prefix, id);
+    redis_era_init(&self->era, self->stem);
     self->swap_sha = g_compute_checksum_for_string(G_CHECKSUM_SHA1, swap_script, -1);
     self->found = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return &self->backend;

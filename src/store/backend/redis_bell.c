@@ -1,12 +1,16 @@
 #include "store/backend/redis_bell.h"
 
+#include "store/backend/redis_reply.h"
+#include "store/backend/redis_words.h"
+
 /* An alarm prompts an operation, which resumes the bell, which may fail again at once. */
-#define ALARM_SPACING USEC_SECOND
+#define ALARM_SPACING (BACKEND_RECESS / 3)
 
 struct redis_bell {
     struct redis_client *client;
     const struct redis_client *leader;
-    GBytes *key;
+    char *key;
+    char *roll_key;
     bool waiting;
     struct event *alarm;
     usec quiet_until;
@@ -14,12 +18,19 @@ struct redis_bell {
     void *data;
 };
 
+static GPtrArray *pop_words(const struct redis_bell *bell, bool with_roll) {
+    GPtrArray *words = redis_words_new("BLPOP");
+    redis_words_add(words, "%s", bell->key);
+    if (with_roll) {
+        redis_words_add(words, "%s", bell->roll_key);
+    }
+    redis_words_add(words, "0");
+    return words;
+}
+
 static void wait_for_ring(struct redis_bell *bell) {
-    GPtrArray *words = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-    g_ptr_array_add(words, g_bytes_new_static("BLPOP", strlen("BLPOP")));
-    g_ptr_array_add(words, g_bytes_ref(bell->key));
-    g_ptr_array_add(words, g_bytes_new_static("0", 1));
-    redis_client_call(bell->client, REDIS_CALL_BLOCK, words);
+    redis_client_call(bell->client, REDIS_CALL_BLOCK, pop_words(bell, true));
+    redis_client_offer_fallback(bell->client, pop_words(bell, false));
     bell->waiting = true;
 }
 
@@ -31,11 +42,17 @@ static void on_lost(void *data) {
 
 static void on_done(const redisReply *reply, const GError *error, void *data) {
     struct redis_bell *bell = data;
-    if (error || reply->type != REDIS_REPLY_ARRAY) {
+    const redisReply *key = error ? NULL : redis_reply_at(reply, 0, REDIS_REPLY_STRING);
+    if (!key) {
         on_lost(bell);
         return;
     }
-    wait_for_ring(bell);
+    if (g_str_equal(key->str, bell->key)) {
+        wait_for_ring(bell);
+    } else {
+        /* The roll's other tokens are for other clients, and the leader's next swap clears it. */
+        bell->waiting = false;
+    }
     bell->sound(bell->data);
 }
 
@@ -47,12 +64,13 @@ static void on_alarm(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED,
 
 struct redis_bell *redis_bell_new(const struct redis_client_options *options,
                                   const struct redis_client *leader, const char *key,
-                                  backend_bell_fn *sound, void *data) {
+                                  const char *roll_key, backend_bell_fn *sound, void *data) {
     static const struct redis_client_handlers handlers = {on_done, on_lost};
     struct redis_bell *bell = g_new0(struct redis_bell, 1);
     bell->client = redis_client_new(options, &handlers, bell);
     bell->leader = leader;
-    bell->key = g_bytes_new(key, strlen(key));
+    bell->key = g_strdup(key);
+    bell->roll_key = g_strdup(roll_key);
     bell->alarm = evtimer_new(options->base, on_alarm, bell);
     bell->sound = sound;
     bell->data = data;
@@ -63,7 +81,8 @@ struct redis_bell *redis_bell_new(const struct redis_client_options *options,
 void redis_bell_free(struct redis_bell *bell) {
     redis_client_free(bell->client);
     event_free(bell->alarm);
-    g_bytes_unref(bell->key);
+    g_free(bell->key);
+    g_free(bell->roll_key);
     g_free(bell);
 }
 

@@ -9,10 +9,13 @@
 
 struct redis_bell;
 
-/** Start to wait on `key`, at the server that `leader` uses. `leader` must outlive the bell. */
+/**
+ * Start to wait on `key`, and on the `roll_key` of redis_era.h, at the server that `leader` uses.
+ * `leader` must outlive the bell.
+ */
 struct redis_bell *redis_bell_new(const struct redis_client_options *options,
                                   const struct redis_client *leader, const char *key,
-                                  backend_bell_fn *sound, void *data);
+                                  const char *roll_key, backend_bell_fn *sound, void *data);
 void redis_bell_free(struct redis_bell *bell);
 
 /** The leader has had an answer, so connect again if need be. `moved`: from another server. */

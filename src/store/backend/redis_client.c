@@ -20,6 +20,7 @@ enum tag {
 
 struct call {
     GPtrArray *words; /* NULL between calls. */
+    GPtrArray *fallback;
     enum redis_call kind;
     bool sent;   /* On the present link, and not answered. */
     bool asking; /* After an ASK. */
@@ -42,8 +43,10 @@ struct redis_client {
     struct redis_link *link;
     struct redis_link *watch; /* To the sentinel that named the master, for news of a failover. */
     bool superseded;          /* There was such news. */
+    bool alone;               /* The server has said that it is not part of a cluster. */
     char *run_id;
     uint64_t server;
+    usec started_by; /* The latest that the server can have started, on our clock. */
 
     struct call call;
     struct event *proceed;
@@ -62,6 +65,7 @@ static void disconnect(struct redis_client *client) {
 
 static void end_call(struct redis_client *client) {
     g_clear_pointer(&client->call.words, g_ptr_array_unref);
+    g_clear_pointer(&client->call.fallback, g_ptr_array_unref);
     evtimer_del(client->proceed);
     evtimer_del(client->tick);
 }
@@ -165,8 +169,8 @@ static void on_info(struct redis_client *client, const redisReply *reply) {
     }
     g_autofree char *role = redis_reply_info(reply, "role");
     g_autofree char *cluster = redis_reply_info(reply, "cluster_enabled");
-    const bool alone = g_strcmp0(cluster, "0") == 0;
-    if (alone && g_strcmp0(role, "slave") == 0) {
+    client->alone = g_strcmp0(cluster, "0") == 0;
+    if (client->alone && g_strcmp0(role, "slave") == 0) {
         try_next_seed(client, ERROR_STORE, "it is a replica, not the master");
         return;
     }
@@ -174,8 +178,12 @@ static void on_info(struct redis_client *client, const redisReply *reply) {
     client->server += !run_id || g_strcmp0(run_id, client->run_id) != 0;
     g_free(client->run_id);
     client->run_id = run_id;
+    /* It counts the ticks of a clock, so the first may have come at once. */
+    g_autofree char *uptime = redis_reply_info(reply, "uptime_in_seconds");
+    const int64_t ticks = uptime ? g_ascii_strtoll(uptime, NULL, 10) : 0;
+    client->started_by = usec_now() - (CLAMP(ticks, 1, INT32_MAX) - 1) * USEC_SECOND;
 
-    if (!alone && !client->options->url->master) {
+    if (!client->alone && !client->options->url->master) {
         redis_link_sendf(client->link, TAG_SLOTS, "CLUSTER SLOTS");
     }
     if (!client->call.sent) {
@@ -194,6 +202,12 @@ static void on_answer(struct redis_client *client, const redisReply *reply) {
         go_to(client, &target);
         /* Nodes that point at each other need a moment to agree. */
         set_timer(client->proceed, call->redirects > 2 ? MIGRATION_PAUSE : 0);
+    } else if (redis_reply_is_error(reply, "TRYAGAIN") && call->fallback) {
+        g_ptr_array_unref(call->words);
+        call->words = g_steal_pointer(&call->fallback);
+        /* The keys that are left may still be with the slot's old node. */
+        call->asking = false;
+        set_timer(client->proceed, 0);
     } else if (redis_reply_is_error(reply, "TRYAGAIN")) {
         set_timer(client->proceed, MIGRATION_PAUSE);
     } else if (reply->type == REDIS_REPLY_ERROR && !redis_reply_is_error(reply, "NOSCRIPT")) {
@@ -355,6 +369,14 @@ void redis_client_call(struct redis_client *client, enum redis_call kind, GPtrAr
     set_timer(client->proceed, 0);
 }
 
+bool redis_client_is_clustered(const struct redis_client *client) {
+    return !client->alone;
+}
+
+void redis_client_offer_fallback(struct redis_client *client, GPtrArray *words) {
+    client->call.fallback = words;
+}
+
 void redis_client_follow(struct redis_client *client, const struct redis_client *leader) {
     end_call(client);
     go_to(client, &leader->address);
@@ -363,6 +385,14 @@ void redis_client_follow(struct redis_client *client, const struct redis_client 
 
 uint64_t redis_client_server(const struct redis_client *client) {
     return client->server;
+}
+
+const char *redis_client_run_id(const struct redis_client *client) {
+    return client->run_id;
+}
+
+usec redis_client_server_age(const struct redis_client *client) {
+    return usec_now() - client->started_by;
 }
 
 void redis_client_reject_reply(struct redis_client *client, GError **error) {

@@ -1,0 +1,108 @@
+#include "store/backend/redis_era.h"
+
+#include "store/backend/redis_reply.h"
+#include "store/backend/redis_words.h"
+
+#include <inttypes.h>
+
+#define KEEP_FOR USEC_DAY
+
+static const char era_script[] = {
+#include "src/store/backend/redis_era.inc"
+    0};
+
+/* As in the script. */
+static const char calling[] = "calling";
+
+/* What a client expects before it has adopted an era. No server has it, so nothing commits. */
+static const char unknown[] = "unknown";
+
+void redis_era_init(struct redis_era *era, const char *stem) {
+    *era = (struct redis_era){
+        .key = g_strconcat(stem, "era", NULL),
+        .roll_key = g_strconcat(stem, "roll", NULL),
+        .cell.keep_for = KEEP_FOR,
+    };
+}
+
+void redis_era_clear(struct redis_era *era) {
+    g_free(era->key);
+    g_free(era->roll_key);
+    g_bytes_unref(era->cell.seen);
+    g_bytes_unref(era->adopted);
+}
+
+void redis_era_prepare(struct redis_era *era, bool writes) {
+    g_bytes_unref(era->cell.seen);
+    era->cell.seen =
+        era->adopted ? g_bytes_ref(era->adopted) : g_bytes_new_static(unknown, strlen(unknown));
+    era->cell.next = writes ? era->adopted : NULL;
+}
+
+static char *found_text(const struct redis_era *era) {
+    GBytes *found = era->cell.seen;
+    return found ? g_strndup(g_bytes_get_data(found, NULL), g_bytes_get_size(found)) : NULL;
+}
+
+/* Without INFO a client cannot tell whose era it is, and takes it as it finds it. */
+static bool is_of_server(const char *text, const char *run_id) {
+    const char *space = text ? strchr(text, ' ') : NULL;
+    return space && (!run_id || g_str_equal(space + 1, run_id));
+}
+
+GPtrArray *redis_era_next_step(struct redis_era *era, const struct redis_client *client) {
+    /* Behind a proxy, clients that disagree on the run id must not keep ending each other's eras.
+     */
+    const bool vetted = era->server == redis_client_server(client);
+    if (vetted && era->cell.seen && g_bytes_equal(era->cell.seen, era->adopted)) {
+        return NULL;
+    }
+    const char *run_id = redis_client_run_id(client);
+    g_autofree char *text = found_text(era);
+    /* A swap that could not check the era leaves `unknown` in place. */
+    if (is_of_server(text, vetted ? NULL : run_id) || g_strcmp0(text, unknown) == 0) {
+        return NULL;
+    }
+    const bool calls_roll = !text || g_str_equal(text, calling);
+    GPtrArray *words = redis_words_new("EVAL");
+    redis_words_add(words, "%s", era_script);
+    redis_words_add(words, "%d", 1 + calls_roll);
+    redis_words_add(words, "%s", era->key);
+    if (calls_roll) {
+        redis_words_add(words, "%s", era->roll_key);
+    }
+    redis_words_add_bytes(words, era->cell.seen, SIZE_MAX);
+    redis_words_add(words, "%s", run_id ? run_id : "");
+    redis_words_add(words, "%d", redis_client_server_age(client) < BACKEND_RECESS);
+    redis_words_add(words, "%" PRId64, BACKEND_RECESS);
+    redis_words_add(words, "%" PRId64, usec_to_ms(KEEP_FOR));
+    return words;
+}
+
+bool redis_era_read_step(struct redis_era *era, const redisReply *reply, usec *time) {
+    const redisReply *now = redis_reply_at(reply, 0, REDIS_REPLY_INTEGER);
+    const redisReply *value = redis_reply_at(reply, 1, REDIS_REPLY_STRING);
+    if (!now) {
+        return false;
+    }
+    *time = now->integer;
+    g_bytes_unref(era->cell.seen);
+    era->cell.seen = value ? g_bytes_new(value->str, value->len) : NULL;
+    return true;
+}
+
+void redis_era_adopt(struct redis_era *era, const struct redis_client *client, struct swap *swap) {
+    if (era->adopted && g_bytes_equal(era->cell.seen, era->adopted)) {
+        era->server = redis_client_server(client);
+        return;
+    }
+    g_autofree char *text = found_text(era);
+    if (is_of_server(text, NULL)) {
+        const usec opens_at = g_ascii_strtoll(text, NULL, 10);
+        swap->closed_for = CLAMP(opens_at, swap->time, swap->time + BACKEND_RECESS) - swap->time;
+        swap->restarted |= era->adopted != NULL;
+        g_bytes_unref(era->adopted);
+        era->adopted = g_bytes_ref(era->cell.seen);
+        era->server = redis_client_server(client);
+    }
+}

@@ -1,0 +1,73 @@
+#!/usr/bin/env bats
+# A process starts just after Redis has lost the state, which only an older process remembers.
+
+load helpers
+load helpers/serve
+
+setup_test() {
+    start_server
+    start_redis
+    export RATELIM_REDIS=$REDIS_URL
+    urls 4 >list
+}
+
+# It spends all of 3/h, and sleeps until the next hour.
+start_witness() {
+    spawn witness "$RATELIM" -r 3/h list
+    WITNESS=$PID
+    wait_until has_lines 3 witness.out
+    wait_until redis_says 'blocked_clients:1' info clients
+}
+
+# The witness is stopped, and goes on only once the newcomer has reached the server.
+newcomer_is_refused() {
+    spawn newcomer "$RATELIM" "$@"
+    wait_until redis_says cmdstat_eval info commandstats
+    kill -CONT "$WITNESS"
+    ends 75 "$PID"
+    request_count 3
+}
+
+@test "after a restart that lost everything" {
+    start_witness
+    kill -STOP "$WITNESS"
+    kill_redis
+    restart_redis
+    newcomer_is_refused -r 3/h --max-wait 1m list
+}
+
+@test "after a restart from an old snapshot" {
+    exits 0 ratelim try -r 3/h --cost 0
+    redis save
+    start_witness
+    kill -STOP "$WITNESS"
+    kill_redis
+    restart_redis
+    newcomer_is_refused try -r 3/h
+}
+
+@test "after a flush, of which the sleeping witness has heard nothing" {
+    start_witness
+    wait_until redis_says 'uptime_in_seconds:([2-9]|..+)\b' info server
+    redis flushall
+    exits 75 ratelim try -r 3/h
+}
+
+@test "an idle serve is a witness too, for all of its keys" {
+    start_serve -r 1/h --key-header X-Key
+    gets 200 "$SERVE/check" -H 'X-Key: a'
+    gets 200 "$SERVE/check" -H 'X-Key: b'
+    wait_until redis_says 'blocked_clients:1' info clients
+    redis flushall
+    exits 75 ratelim try -r 1/h --key a
+    exits 75 ratelim try -r 1/h --key b
+    exits 0 ratelim try -r 1/h --key c
+    stop_serve
+}
+
+@test "with no witness, the wait is no refusal and costs no quota" {
+    exits 0 ratelim wait -r 1/h --max-wait 1ms
+    redis flushall
+    exits 0 ratelim try -r 1/h
+    exits 75 ratelim try -r 1/h
+}
