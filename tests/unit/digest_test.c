@@ -8,7 +8,7 @@ static void add(struct digest *digest, struct events_item item) {
     g_autoptr(GString) line = g_string_new(NULL);
     item.time += BEGAN;
     events_format(line, &item);
-    digest_add_line(digest, line->str, line->len);
+    g_assert_true(digest_add_line(digest, line->str, line->len, 1, NULL));
 }
 
 static int64_t fullest(const int64_t *times, const int *keys, int count, int64_t period) {
@@ -72,17 +72,20 @@ static void test_a_pause_covers_its_slots(void) {
 
 static void test_absurd_numbers_still_draw(void) {
     static const char *const lines[] = {
-        "{\"event\":\"quota:updated\",\"time_ms\":5,\"period_ms\":1e300,\"limit\":1e300}",
-        "{\"event\":\"quota:updated\",\"time_ms\":5,\"period_ms\":-1,\"limit\":\"x\"}",
-        "{\"event\":\"request:started\",\"time_ms\":1e300,\"cost\":1e300,\"queued\":-4}",
-        "{\"event\":\"request:failed\",\"time_ms\":1,\"duration_ms\":1e300}",
-        "{\"event\":\"request:failed\",\"time_ms\":1,\"error\":7,\"cmd\":[1]}",
-        "{\"event\":\"rate:limited\",\"time_ms\":9,\"wait_ms\":1e300}",
-        "[]",
+        "\"quota:updated\",\"time_ms\":5,\"period_ms\":1e14,\"limit\":1e14,\"algorithm\":\"\","
+        "\"per_key\":false",
+        "\"quota:updated\",\"time_ms\":5,\"period_ms\":0,\"limit\":0,\"algorithm\":\"\",\"per_"
+        "key\":true",
+        "\"rate:limited\",\"time_ms\":9,\"wait_ms\":1e14,\"reason\":\"\"",
+        "\"request:started\",\"time_ms\":1e14,\"cost\":1e14",
+        "\"request:failed\",\"time_ms\":1e14,\"status\":\"\",\"duration_ms\":1e14,\"cmd\":[1]",
+        "\"request:started\",\"time_ms\":1e300",
     };
     struct digest *digest = digest_new();
     for (size_t i = 0; i < G_N_ELEMENTS(lines); i++) {
-        digest_add_line(digest, lines[i], strlen(lines[i]));
+        g_autofree char *line =
+            g_strdup_printf("{\"event\":%s,\"seq\":1,\"queued\":1e14}", lines[i]);
+        digest_add_line(digest, line, strlen(line), 1, NULL);
     }
     g_autoptr(GString) page = g_string_new(NULL);
     page_write(page, digest, "\xff");

@@ -1,10 +1,9 @@
 #include "output/report/digest.h"
 
-#include <math.h>
-#include <string.h>
+#include "output/report/reading.h"
 
-/* Some time in the year 5138. No number of an event is sensibly larger. */
-#define NUMBER_MAX 1e14
+#include <inttypes.h>
+#include <string.h>
 
 static void add_window(struct digest *digest, struct window window) {
     if (digest->window_count < TIMELINE_WINDOWS) {
@@ -28,6 +27,7 @@ void digest_free(struct digest *digest) {
     }
     g_ptr_array_unref(digest->causes);
     g_hash_table_unref(digest->keys_apart);
+    g_free(digest->first_unreadable);
     g_free(digest);
 }
 
@@ -36,7 +36,7 @@ static bool has(const json_t *event, const char *name) {
 }
 
 static double number_of(const json_t *event, const char *name) {
-    return fmin(fmax(json_number_value(json_object_get(event, name)), 0), NUMBER_MAX);
+    return MAX(json_number_value(json_object_get(event, name)), 0);
 }
 
 static const char *text_of(const json_t *event, const char *name) {
@@ -139,20 +139,34 @@ static void note_event(struct digest *digest, enum events_kind kind, const json_
     }
 }
 
-void digest_add_line(struct digest *digest, const char *line, size_t size) {
-    json_t *event = json_loadb(line, size, JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, NULL);
-    const enum events_kind kind = events_kind_named(text_of(event, "event"));
+static bool add_event(struct digest *digest, enum events_kind kind, const json_t *event,
+                      GError **error) {
     const int64_t time = (int64_t)number_of(event, "time_ms");
-    if (kind == EVENTS_KIND_COUNT || time == 0) {
-        digest->unreadable++;
-    } else {
-        if (digest->events++ == 0) {
-            digest->began_ms = time;
-        }
-        advance(digest, MAX(time - digest->began_ms, digest->elapsed_ms));
-        digest->queued = number_of(event, "queued");
-        note(digest, SERIES_QUEUED, digest->queued);
-        note_event(digest, kind, event);
+    if (time < digest->began_ms + digest->elapsed_ms) {
+        return error_set(error, ERROR_USAGE, "time_ms goes back from that of the event before");
     }
-    json_decref(event);
+    if (digest->events++ == 0) {
+        digest->began_ms = time;
+    }
+    advance(digest, time - digest->began_ms);
+    digest->queued = number_of(event, "queued");
+    note(digest, SERIES_QUEUED, digest->queued);
+    note_event(digest, kind, event);
+    return true;
+}
+
+bool digest_add_line(struct digest *digest, const char *line, size_t size, int64_t line_number,
+                     GError **error) {
+    GError *cause = NULL;
+    enum events_kind kind = EVENTS_KIND_COUNT;
+    json_auto_t *event = reading_parse(&kind, line, size, &cause);
+    if (event && add_event(digest, kind, event, &cause)) {
+        return true;
+    }
+    if (digest->unreadable++ == 0) {
+        digest->first_unreadable =
+            g_strdup_printf("line %" PRId64 ": %s", line_number, cause->message);
+    }
+    g_propagate_error(error, cause);
+    return false;
 }

@@ -9,7 +9,8 @@
 
 struct digest {
     int64_t events;
-    int64_t unreadable; /**< Lines that are no event. */
+    int64_t unreadable;     /**< Lines that were left out. */
+    char *first_unreadable; /**< Its number and its fault, or NULL. */
     int64_t counts[EVENTS_KIND_COUNT];
     int64_t refusals;
     int64_t unfinished; /**< Jobs that were queued and have no result. */
@@ -32,4 +33,6 @@ struct digest {
 struct digest *digest_new(void);
 void digest_free(struct digest *digest);
 
-void digest_add_line(struct digest *digest, const char *line, size_t size);
+/** Fails, saying why, if the line is left out. */
+bool digest_add_line(struct digest *digest, const char *line, size_t size, int64_t line_number,
+                     GError **error);

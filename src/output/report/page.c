@@ -60,8 +60,10 @@ static void write_heading(GString *out, const struct digest *digest, const char 
     }
     if (digest->unreadable > 0) {
         g_string_append_printf(
-            out, "<p class='warning'>Lines left out as unreadable: %" PRId64 ".</p>\n",
+            out, "<p class='warning'>Lines left out as unreadable: %" PRId64 ". The first is ",
             digest->unreadable);
+        append_text(out, digest->first_unreadable);
+        g_string_append(out, ".</p>\n");
     }
 }
 

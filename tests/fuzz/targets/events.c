@@ -9,7 +9,7 @@ void fuzz_events(const char *data, size_t size) {
     int64_t lines = 0;
     for (; size > 0; lines++) {
         g_autofree char *line = fuzz_take_line(&data, &size);
-        digest_add_line(digest, line, strlen(line));
+        digest_add_line(digest, line, strlen(line), lines + 1, NULL);
     }
     g_assert_cmpint(digest->events + digest->unreadable, <=, lines);
     if (digest->events > 0) {
