@@ -115,6 +115,7 @@ void replica_close(struct replica *replica, const struct step_clock *clock, bool
         replica->edition.revision++;
         replica->cell.next = encode(replica, clock);
         replica->cell.keep_for = replica->edition.expires_at - clock->timing.now;
+        replica->cell.binds_for = replica->idle_at + clock->early_offset - clock->timing.now;
     }
     ledger_clear(&replica->ledger);
 }

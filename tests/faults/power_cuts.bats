@@ -122,3 +122,27 @@ rebooted() {
     exits 0 traced -y -e 'trace=fdatasync,/^rename' -- --journal j --refresh 1ms --save got list
     calls_match 'fdatasync:[^ ]*part rename'
 }
+
+@test "spending that outlasts a restart is flushed before it is granted" {
+    local watched=(-y -e 'trace=pwrite64,fdatasync,write,connect')
+    exits 0 ratelim try --id a -r 5/day
+    exits 0 traced "${watched[@]}" -- try --id a
+    calls_match 'pwrite64:state.db-wal fdatasync:state.db-wal( fdatasync:[0-9a-f]+)? write:out'
+    urls 1 >list
+    exits 0 traced "${watched[@]}" -- --id a -r 5/day list
+    calls_match 'pwrite64:state.db-wal fdatasync:state.db-wal( (fdatasync|write)[^ ]*)* connect'
+}
+
+@test "spending that a restart outlasts is not flushed" {
+    urls 20 >list
+    exits 0 ratelim try --id a -r 200/s
+    exits 0 traced -e trace=fsync,fdatasync -- --id a -r 200/s list
+    lacks sync trace
+}
+
+@test "quota whose spending cannot be flushed is not granted" {
+    exits 0 ratelim try --id a -r 5/day
+    exits 74 traced -e inject=fdatasync:error=EIO -- try --id a
+    says 'state\.db: Input/output error'
+    prints
+}

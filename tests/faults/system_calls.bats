@@ -47,7 +47,12 @@ grants_nothing_unrecorded() {
         equal "exit status" "$1" 74
         says 'state\.db'
         prints
-        exits 0 ratelim "${@:2}"
+        # After a failed flush the write may stand, and quota that is in doubt is spent.
+        if grep -q 'cannot write to' err; then
+            exits 75 ratelim "${@:2}"
+        else
+            exits 0 ratelim "${@:2}"
+        fi
     fi
 }
 

@@ -18,10 +18,11 @@
 
 /** One stored value. */
 struct cell {
-    char name[33]; /**< Hex digits. */
-    GBytes *seen;  /**< The value as last seen, or NULL if absent. A conflict replaces it. */
-    GBytes *next;  /**< The value to store, or NULL to only check `seen`. Borrowed. */
-    usec keep_for; /**< When `next` expires. */
+    char name[33];  /**< Hex digits. */
+    GBytes *seen;   /**< The value as last seen, or NULL if absent. A conflict replaces it. */
+    GBytes *next;   /**< The value to store, or NULL to only check `seen`. Borrowed. */
+    usec keep_for;  /**< When `next` expires. */
+    usec binds_for; /**< How long losing `next` would free something that it holds back. */
 };
 
 /** An all-or-nothing change. It is borrowed until the callback. */

@@ -15,6 +15,9 @@
 #define LOG_PAGES_WHILE_OPEN 2000
 #define LOG_PAGES_WHEN_CLOSED 128
 
+/* No machine is back from a power cut sooner, so what binds for less is not worth a flush. */
+#define RESTART_TIME (10 * USEC_SECOND)
+
 /* How many more expired rows a swap may delete than it has cells. */
 #define SWEEP_EXTRA 16
 
@@ -308,11 +311,29 @@ static bool check_and_write(struct sqlite_file *file, struct swap *swap, GError 
     return !wrote || sweep(file, swap, error);
 }
 
+static bool outlasts_restart(const struct swap *swap) {
+    for (size_t i = 0; swap->committed && i < swap->cell_count; i++) {
+        if (swap->cells[i]->next && swap->cells[i]->binds_for > RESTART_TIME) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Under `synchronous = FULL`, all other processes would wait for the disk too. */
+static bool flush(struct sqlite_file *file, GError **error) {
+    sqlite3_file *log = NULL;
+    sqlite3_file_control(file->db, "main", SQLITE_FCNTL_JOURNAL_POINTER, (void *)&log);
+    /* Without a log, as when another program has changed the mode, the commit has flushed. */
+    return !log->pMethods || log->pMethods->xSync(log, SQLITE_SYNC_NORMAL) == SQLITE_OK ||
+           error_set(error, ERROR_WRITE, "cannot write to %s: %s", file->path, g_strerror(errno));
+}
+
 bool sqlite_file_swap(struct sqlite_file *file, struct swap *swap, GError **error) {
     swap->time = usec_unix();
     swap->committed = true;
     if (run(file, BEGIN, error) && check_and_write(file, swap, error) && run(file, COMMIT, error)) {
-        return true;
+        return !outlasts_restart(swap) || flush(file, error);
     }
     swap->committed = false;
     run(file, ROLLBACK, NULL);
