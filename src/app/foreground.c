@@ -1,6 +1,6 @@
 #include "app/foreground.h"
 
-#include "app/exit_status.h"
+#include "base/exit_code.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -16,8 +16,7 @@ static void on_child_signal(evutil_socket_t number G_GNUC_UNUSED, short what G_G
     struct foreground *child = data;
     int status = 0;
     if (waitpid(child->pid, &status, WNOHANG) == child->pid) {
-        child->status =
-            WIFSIGNALED(status) ? EXIT_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
+        child->status = exit_code_of(status);
         g_clear_pointer(&child->watch, event_free);
     }
 }

@@ -12,9 +12,9 @@
  */
 #include "app/commands.h"
 #include "app/console.h"
+#include "base/file.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -26,15 +26,6 @@ static command_fn *const handlers[COMMAND_COUNT] = {
     [COMMAND_WRAP] = command_wrap,     [COMMAND_SERVE] = command_serve,
     [COMMAND_REPORT] = command_report,
 };
-
-/* A closed stream must not be taken by some other file, and using it must still fail. */
-static void plug_closed_streams(void) {
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
-        if (fcntl(fd, F_GETFD) < 0) {
-            open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
-        }
-    }
-}
 
 static int run_command(const struct options *options, GError **error) {
     if (options->answer) {
@@ -56,7 +47,7 @@ static int run_command(const struct options *options, GError **error) {
 }
 
 int main(int argc G_GNUC_UNUSED, char **argv) {
-    plug_closed_streams();
+    file_plug_closed_streams();
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
 

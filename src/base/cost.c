@@ -82,12 +82,3 @@ void cost_add(struct cost *sum, const struct cost *part, int64_t times) {
         cost_set(sum, unit, add(cost_get(sum, unit), part->named[i], times), NULL);
     }
 }
-
-bool cost_equal(const struct cost *a, const struct cost *b) {
-    for (size_t i = 0; i < COST_NAMED_MAX; i++) {
-        if (a->units[i] != b->units[i] || a->named[i] != b->named[i]) {
-            return false;
-        }
-    }
-    return a->requests == b->requests;
-}

@@ -53,5 +53,3 @@ bool cost_set(struct cost *cost, GQuark unit, amount quantity, GError **error);
 
 /** Add `times` times `part`, which may be negative. Sums stay between 0 and far below overflow. */
 void cost_add(struct cost *sum, const struct cost *part, int64_t times);
-
-bool cost_equal(const struct cost *a, const struct cost *b);

@@ -1,9 +1,9 @@
 #include "cli/settings.h"
 
+#include "base/file.h"
 #include "cli/text_file.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 static struct setting *nth(const GArray *settings, guint index) {
     return &g_array_index(settings, struct setting, index);
@@ -33,13 +33,9 @@ bool settings_fail(const struct setting *setting, const char *message, GError **
 }
 
 bool settings_spare(const GArray *settings, const char *path, GError **error) {
-    struct stat source;
-    struct stat target;
     for (guint i = 0; i < settings->len; i++) {
         const struct setting *setting = nth(settings, i);
-        if (setting->option->is_written && stat(path, &source) == 0 && S_ISREG(source.st_mode) &&
-            stat(setting->text, &target) == 0 && source.st_dev == target.st_dev &&
-            source.st_ino == target.st_ino) {
+        if (setting->option->is_written && file_is_named_twice(path, setting->text)) {
             return settings_fail(setting, "would overwrite a file that is also read", error);
         }
     }

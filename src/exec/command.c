@@ -1,6 +1,7 @@
 #include "exec/command.h"
 
 #include "base/duration.h"
+#include "base/exit_code.h"
 #include "exec/plain_line.h"
 #include "exec/spawn.h"
 
@@ -108,7 +109,7 @@ static void judge(struct command *command) {
     struct outcome *outcome = &command->outcome;
     const int status = command->wait_status;
     outcome->exited = true;
-    outcome->exit_code = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    outcome->exit_code = exit_code_of(status);
     if (command->cut == CUT_NONE) {
         dating_note_run(context->dating, outcome->duration);
         classify_exit(context->classifier, outcome, job, status);

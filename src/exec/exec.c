@@ -26,14 +26,8 @@ static bool check_file(const char *option, const char *path, GError **error) {
            error_set(error, ERROR_USAGE, "%s %s: %s", option, path, g_strerror(errno));
 }
 
-static bool check_method(const char *method, GError **error) {
-    return !method || g_regex_match_simple("^[A-Za-z0-9_-]+\\z", method, G_REGEX_RAW, 0) ||
-           error_set(error, ERROR_USAGE, "-X: a method is one word, such as POST");
-}
-
 static bool check_options(const struct exec_options *options, GError **error) {
     return check_shell(options->command.shell, error) &&
-           check_method(options->http.method, error) &&
            check_file("--cacert", options->http.cacert, error) &&
            check_file("--cert", options->http.cert, error) &&
            check_file("--cert-key", options->http.cert_key, error);

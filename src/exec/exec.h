@@ -1,4 +1,17 @@
-/** Making one attempt at a job, be it a request or a command. */
+/**
+ * Making one attempt at a job, be it a request or a command.
+ *
+ *   transfer, request, hop       a URL job: its course, what is sent, and where it goes next
+ *   exchange, multi              one transfer by libcurl; libcurl in the loop
+ *   command, plain_line, spawn   a command; whether it needs a shell; its process
+ *   curl/                        a command that calls curl, and the shim of `wrap`
+ *   classify, refusal, dating    how an attempt ended, and when its request arrived
+ *   auth                         which hosts may have the credentials
+ *   limit_headers                what a reply's headers announce, by way of dialect,
+ *                                header_quotas, header_list and reset_time
+ *   quota_source, quota_json     what an endpoint or a command announces
+ *   settle                       what a job really cost, by way of reply_json and reply_stream
+ */
 #pragma once
 
 #include "exec/engine.h"

@@ -68,7 +68,7 @@ static void set_method(struct request *request, GBytes *body) {
     }
 }
 
-static bool same_name(const char *line, const char *other) {
+bool request_is_same_header(const char *line, const char *other) {
     const size_t length = strcspn(line, ":;");
     return strcspn(other, ":;") == length && g_ascii_strncasecmp(line, other, length) == 0;
 }
@@ -76,7 +76,7 @@ static bool same_name(const char *line, const char *other) {
 /* Whether one of the first `count` headers has the name of `line`. */
 static bool is_overridden(const GArray *headers, guint count, const char *line) {
     for (guint i = 0; i < count; i++) {
-        if (same_name(g_array_index(headers, struct curl_slist, i).data, line)) {
+        if (request_is_same_header(g_array_index(headers, struct curl_slist, i).data, line)) {
             return true;
         }
     }
@@ -90,12 +90,12 @@ static bool is_any_header(const char *line G_GNUC_UNUSED) {
 }
 
 static bool is_content_type(const char *line) {
-    return same_name(line, "Content-Type");
+    return request_is_same_header(line, "Content-Type");
 }
 
 static bool outlives_body(const char *line) {
     return g_ascii_strncasecmp(line, "Content-", strlen("Content-")) != 0 &&
-           !same_name(line, "Transfer-Encoding");
+           !request_is_same_header(line, "Transfer-Encoding");
 }
 
 /* Lines of one call may share a name; a name from an earlier call wins. */

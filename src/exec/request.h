@@ -26,3 +26,6 @@ void request_prepare(struct request *request, const struct job *job, const struc
 
 /** Then choose the HTTP version, by whether the request could be sent a second time. */
 void request_choose_version(struct request *request, bool repeatable);
+
+/** Whether two header lines, as libcurl takes them, have the same name. */
+bool request_is_same_header(const char *line, const char *other);

@@ -56,6 +56,8 @@ grants_nothing_unrecorded() {
     fi
 }
 
+# Writes are failed only under lists of URLs. With commands, libevent's handler for SIGCHLD also
+# writes, to a pipe of its own. That can fail only if the pipe is full, when a wake-up is due anyway.
 @test "a failed write of results, events or stats exits 74, and a rerun completes the output" {
     fail_in_turn write ENOSPC 1 recovers --journal j -k -o got --events events --stats stats ../list
 }

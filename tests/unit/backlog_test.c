@@ -67,7 +67,10 @@ static struct job *get_intact(struct backlog *backlog, int64_t seq) {
     g_assert_true(a->kind == b->kind && a->repeat == b->repeat);
     g_assert_true(a->body && b->body ? g_bytes_equal(a->body, b->body) : a->body == b->body);
     g_assert_cmpfloat(a->priority, ==, b->priority);
-    g_assert_true(cost_equal(&a->cost, &b->cost));
+    g_assert_cmpint(a->cost.requests, ==, b->cost.requests);
+    for (size_t i = 0; i < COST_NAMED_MAX; i++) {
+        g_assert_true(a->cost.units[i] == b->cost.units[i] && a->cost.named[i] == b->cost.named[i]);
+    }
     g_assert_true(a->deadline == b->deadline && a->timeout == b->timeout);
     g_assert_cmpint(a->read_at, ==, b->read_at);
     job_free(b);

@@ -227,7 +227,6 @@ static void test_bad_options(void) {
     } rows[] = {
         {{.command.shell = "/no/shell"}, "--shell"},
         {{.classify.throttle_match = "("}, "--throttle-match"},
-        {{.http.method = "GET\n"}, "-X"},
         {{.http.cacert = "/no/file"}, "--cacert"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {

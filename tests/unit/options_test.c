@@ -153,6 +153,7 @@ static void test_refused(void) {
         {"-u hunter2", NULL, "--user: write USER:PASSWORD, or USER: for no password"},
         {"-H 'Bearer hunter2'", NULL, "--header: not a header; write \"Name: value\""},
         {"-H 'A: 1\nB: hunter2'", NULL, "line break"},
+        {"-X 'GET\n'", NULL, "--request: give one word, such as POST"},
         {"-H @/dev/null", NULL, "/dev/null holds no header"},
         {"-H @/dev/zero", NULL, "larger than 1 MiB"},
         {"-r redis://:hunter2@h", NULL, "start with a number"},

@@ -4,13 +4,13 @@
 #include "app/watch/hook.h"
 #include "app/watch/outlook.h"
 #include "app/watch/pauses.h"
+#include "base/file.h"
 #include "base/redact.h"
 #include "output/watch/metrics.h"
 #include "output/watch/publisher.h"
 #include "output/watch/relay.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 /* Each view is NULL while it is off. */
 struct watch {
@@ -235,10 +235,8 @@ static bool open_progress(struct watch *watch, struct event_base *base, GError *
 }
 
 static bool is_same_file(const char *one, const char *other) {
-    struct stat a;
-    struct stat b;
-    if (stat(one, &a) == 0 && stat(other, &b) == 0) {
-        return S_ISREG(a.st_mode) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+    if (g_file_test(one, G_FILE_TEST_EXISTS)) {
+        return file_is_named_twice(one, other);
     }
     g_autofree char *first = g_canonicalize_filename(one, NULL);
     g_autofree char *second = g_canonicalize_filename(other, NULL);

@@ -1,5 +1,6 @@
 #include "exec/curl/den.h"
 
+#include "base/file.h"
 #include "exec/curl/protocol.h"
 
 #include <dirent.h>
@@ -104,30 +105,23 @@ bool den_open(struct den *den, const char *const *programs, const char *limit, G
                          g_strerror(errno));
     }
     const char *path = g_getenv("PATH");
-    den->path = g_strconcat(folder, ":", path ? path : "/usr/local/bin:/usr/bin:/bin", NULL);
+    den->path = g_strconcat(folder, ":", path ? path : PROTOCOL_DEFAULT_PATH, NULL);
     return true;
 }
 
-static void close_once(int *fd) {
-    if (*fd >= 0) {
-        close(*fd);
-        *fd = -1;
-    }
-}
-
 void den_let_go(struct den *den) {
-    close_once(&den->tether);
+    file_close(&den->tether);
 }
 
 void den_close(struct den *den) {
     den_let_go(den);
-    close_once(&den->owner);
+    file_close(&den->owner);
     if (den->sweeper <= 0 && den->folder) {
         remove_folder(den->folder);
     } else if (den->sweeper > 0 && poll(&(struct pollfd){.fd = den->slack}, 1, 0) == 1) {
         waitpid(den->sweeper, NULL, 0);
     }
-    close_once(&den->slack);
+    file_close(&den->slack);
     g_free(den->folder);
     g_free(den->path);
 }

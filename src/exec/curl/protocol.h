@@ -24,6 +24,9 @@
 /** In the environment of what a shim runs: the pids of the shims above it, each with a space. */
 #define PROTOCOL_LINEAGE_VARIABLE "RATELIM_SHIMS"
 
+/** What follows a folder of shims on the PATH if there was none. */
+#define PROTOCOL_DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
+
 #define PROTOCOL_TEXT_MAX 65536
 
 enum message_kind {

@@ -2,6 +2,7 @@
 
 #include "exec/curl/glob.h"
 #include "exec/curl/write_out.h"
+#include "exec/request.h"
 #include "job/url.h"
 
 #include <string.h>
@@ -110,10 +111,8 @@ static bool apply(struct cook *cook, const struct curl_setting *setting) {
 }
 
 static void add_unless_given(struct recipe *recipe, const char *line) {
-    const size_t length = strcspn(line, ":");
     for (const struct curl_slist *header = recipe->headers; header; header = header->next) {
-        if (strcspn(header->data, ":;") == length &&
-            g_ascii_strncasecmp(header->data, line, length) == 0) {
+        if (request_is_same_header(line, header->data)) {
             return;
         }
     }

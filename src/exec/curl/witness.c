@@ -1,9 +1,9 @@
 #include "exec/curl/witness.h"
 
+#include "base/exit_code.h"
 #include "exec/limit_headers.h"
 
 #include <string.h>
-#include <sys/wait.h>
 
 /* Times are 0 until they have come. */
 struct seen {
@@ -194,7 +194,6 @@ void witness_end(struct witness *witness, struct ending *ending) {
 
 void witness_exited(const struct witness *witness, struct outcome *outcome, int wait_status) {
     outcome->exited = true;
-    outcome->exit_code =
-        WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+    outcome->exit_code = exit_code_of(wait_status);
     classify_exit(witness->context->classifier, outcome, witness->attempt.job, wait_status);
 }

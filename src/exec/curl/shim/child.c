@@ -1,5 +1,7 @@
 #include "exec/curl/shim/child.h"
 
+#include "base/exit_code.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
@@ -110,5 +112,5 @@ void child_imitate(int wait_status) {
         signal(WTERMSIG(wait_status), SIG_DFL);
         raise(WTERMSIG(wait_status));
     }
-    _exit(WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status));
+    _exit(exit_code_of(wait_status));
 }

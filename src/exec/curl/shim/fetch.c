@@ -2,6 +2,7 @@
 
 #include "exec/curl/shim/arguments.h"
 #include "exec/curl/shim/child.h"
+#include "exec/curl/shim/feeder.h"
 #include "exec/curl/shim/keepsake.h"
 #include "exec/curl/shim/relay.h"
 #include "exec/curl/shim/replay.h"

@@ -6,14 +6,14 @@
  *   series  a call's requests     arguments  curl's arguments for one     replay    its input
  *   fetch   a request's attempts  relay      one attempt and its output   keepsake  its files
  *   permit  what the gates say    retries    curl's --retry               heads     its replies
- *   child   the real program      sequels    what curl asks unbidden
+ *   child   the real program      sequels    what curl asks unbidden      feeder    its upload
  */
+#include "base/file.h"
 #include "exec/curl/shim/child.h"
 #include "exec/curl/shim/replay.h"
 #include "exec/curl/shim/series.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 
@@ -55,7 +55,7 @@ static bool is_shim_folder(const char *folder) {
  */
 static char *find_real(const char *own, const char *name, GPtrArray *gates) {
     const char *path = g_getenv("PATH");
-    g_auto(GStrv) folders = g_strsplit(path ? path : "/usr/local/bin:/usr/bin:/bin", ":", -1);
+    g_auto(GStrv) folders = g_strsplit(path ? path : PROTOCOL_DEFAULT_PATH, ":", -1);
     char **first = folders;
     for (char **folder = folders; *folder; folder++) {
         first = g_str_equal(*folder, own) ? folder + 1 : first;
@@ -74,15 +74,6 @@ static char *find_real(const char *own, const char *name, GPtrArray *gates) {
     shim_fail(SHIM_NOT_FOUND, "%s: command not found", name);
 }
 
-/* A closed stream must not be taken by one of our own files, and using it must still fail. */
-static void plug_closed_streams(void) {
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
-        if (fcntl(fd, F_GETFD) < 0) {
-            open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
-        }
-    }
-}
-
 static void extend_lineage(void) {
     const char *above = g_getenv(PROTOCOL_LINEAGE_VARIABLE);
     g_autofree char *lineage = g_strdup_printf("%s%d ", above ? above : "", getpid());
@@ -90,7 +81,7 @@ static void extend_lineage(void) {
 }
 
 int main(int argc G_GNUC_UNUSED, char **argv) {
-    plug_closed_streams();
+    file_plug_closed_streams();
     const char *link = (const char *)getauxval(AT_EXECFN);
     g_autofree char *folder = g_path_get_dirname(link);
     g_autofree char *name = g_path_get_basename(link);

@@ -1,5 +1,6 @@
 #include "exec/curl/shim/relay.h"
 
+#include "base/file.h"
 #include "base/usec.h"
 #include "exec/curl/shim/child.h"
 #include "exec/curl/shim/heads.h"
@@ -11,7 +12,6 @@
 #include <pty.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -62,13 +62,6 @@ static void require(bool done) {
     }
 }
 
-static void close_once(int *fd) {
-    if (*fd >= 0) {
-        close(*fd);
-        *fd = -1;
-    }
-}
-
 /* Returns curl's end. It gets a terminal for a terminal, since that changes what it prints. */
 static int open_channel(struct channel *channel, int to) {
     int ends[2];
@@ -102,8 +95,7 @@ static int open_cue(struct relay *relay) {
 static bool is_same_file(int a, int b) {
     struct stat one;
     struct stat other;
-    return fstat(a, &one) == 0 && fstat(b, &other) == 0 && one.st_dev == other.st_dev &&
-           one.st_ino == other.st_ino;
+    return fstat(a, &one) == 0 && fstat(b, &other) == 0 && file_is_same(&one, &other);
 }
 
 static void start_curl(struct relay *relay, const struct stand_in *self) {
@@ -137,10 +129,10 @@ static void start_curl(struct relay *relay, const struct stand_in *self) {
     if (relay->is_stepping) { /* In good time, since curl waits for its cue. */
         child_stop_on_writes(channels[HEADERS].from, true);
     }
-    close_once(&out);
-    close_once(&err);
+    file_close(&out);
+    file_close(&err);
     for (size_t i = 0; i < G_N_ELEMENTS(given); i++) {
-        close_once(&given[i]);
+        file_close(&given[i]);
     }
 }
 
@@ -151,7 +143,7 @@ static void pass_on(struct relay *relay, struct channel *channel, const char *by
         /* curl's next write then fails as ours did. It does not mind losing stderr. */
         if (channel->to != STDERR_FILENO) {
             relay->write_failed = true;
-            close_once(&channel->from);
+            file_close(&channel->from);
         }
         channel->to = -1;
     }
@@ -195,7 +187,7 @@ static void on_head(void *data, const GString *head, bool may_be_last) {
 static size_t read_channel(struct channel *channel, char *bytes) {
     const ssize_t size = channel->from < 0 ? 0 : read(channel->from, bytes, CHUNK);
     if (size == 0 || (size < 0 && errno != EAGAIN)) {
-        close_once(&channel->from);
+        file_close(&channel->from);
     }
     return (size_t)MAX(size, 0);
 }
@@ -246,7 +238,7 @@ static size_t peek_saved(const struct relay *relay, char *bytes) {
     int file = is_written ? open(plan->saved, O_RDONLY | O_NONBLOCK) : -1;
     const off_t skipped = plan->shows_headers ? (off_t)relay->heads.size : 0;
     const ssize_t size = file < 0 ? 0 : pread(file, bytes, CHUNK, skipped);
-    close_once(&file);
+    file_close(&file);
     return (size_t)MAX(size, 0);
 }
 
@@ -302,7 +294,7 @@ static bool take_turn(struct relay *relay) {
     poll(ends, G_N_ELEMENTS(ends), patience(relay));
     if (ends[CHANNELS].revents) {
         permit_tell(relay->permit, MESSAGE_STARTED, NULL, 0);
-        close_once(&relay->cue);
+        file_close(&relay->cue);
     }
     read_headers(relay);
     bool is_open = false;
@@ -358,10 +350,10 @@ struct relay_result relay_run(const struct stand_in *self, const struct relay_pl
     start_curl(&relay, self);
     see_out(&relay);
     for (int i = 0; i < CHANNELS; i++) {
-        close_once(&relay.channels[i].from);
+        file_close(&relay.channels[i].from);
         g_string_free(relay.channels[i].held, true);
     }
-    close_once(&relay.cue);
+    file_close(&relay.cue);
     heads_clear(&relay.heads);
     return relay.result;
 }

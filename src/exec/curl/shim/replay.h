@@ -10,6 +10,9 @@ char *replay_path(int fd);
 /** Write all of it, waiting as need be. False, with errno, if it cannot be written. */
 bool replay_write(int fd, const char *bytes, size_t size);
 
+/** Add to a scratch file, or exit. */
+void replay_spool(int spool, const char *bytes, size_t size);
+
 /** A curl_file_reader, which leaves the file there for curl to read too; so not a named pipe. */
 char *replay_read_config(const char *path);
 
@@ -22,15 +25,3 @@ bool replay_keep(struct curl_call *call);
 
 /** Go back to the start of stdin, if it was kept. */
 void replay_rewind(void);
-
-/** An upload from stdin, which is sent as it comes and remembered on the way. */
-struct feeder {
-    int spool;
-    pid_t pid;
-};
-
-/** Returns what curl is to read, for the caller to close. Set `spool` once, beforehand. */
-int feeder_start(struct feeder *feeder);
-
-/** Once the readers have gone. */
-void feeder_wait(const struct feeder *feeder);

@@ -1,5 +1,6 @@
 #include "exec/curl/shim/series.h"
 
+#include "base/exit_code.h"
 #include "base/usec.h"
 #include "exec/curl/glob.h"
 #include "exec/curl/shim/child.h"
@@ -90,8 +91,7 @@ static void run_beside(struct series *series) {
     }
     if (pid == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
-        const int status = fetch_run(series->self, &series->fetch);
-        _exit(WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
+        _exit(exit_code_of(fetch_run(series->self, &series->fetch)));
     }
     if (pid < 0) {
         series->status = fetch_run(series->self, &series->fetch);
