@@ -27,7 +27,7 @@ struct job_history {
     int64_t pages;      /**< Fetched so far. */
     int64_t saved;      /**< Bytes of those pages in its unfinished --save file. */
     bool has_file;      /**< Its --save file was there when it was admitted. */
-    bool was_done;
+    bool was_done;      /**< In some earlier run, even if a refresh has failed since. */
     bool was_invalid;
 };
 

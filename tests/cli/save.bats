@@ -143,3 +143,16 @@ load helpers
     exits 1 ratelim --journal j --save './{}' list -- echo
     stats '.jobs.skipped == 1'
 }
+
+@test "a job whose refresh failed still keeps its file" {
+    start_server
+    echo "$URL/a/x?then&status=404" >list
+    exits 0 ratelim --journal j --save 'got/{name}' list
+    exits 1 ratelim --journal j --save 'got/{name}' --refresh 1ms list
+    { echo "$URL/b/x" && cat list; } >longer
+    for _ in 1 2; do
+        exits 1 ratelim --journal j --save 'got/{name}' longer
+        says 'longer:1: .*\{hash\}'
+        equal content "$(<got/x)" /a/x
+    done
+}

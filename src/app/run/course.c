@@ -72,6 +72,7 @@ static bool is_plain(const struct courses *courses) {
 static void record(const struct course *course, struct journal_entry entry) {
     if (course->courses->journal) {
         entry.time = usec_unix();
+        entry.was_done = course->job->history.was_done;
         entry.pages = course->pages;
         entry.saved = course->saved;
         entry.next_page = course->next_page;

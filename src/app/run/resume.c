@@ -84,7 +84,7 @@ static bool has_draft(const struct job *job, int64_t size) {
 
 static void prepare(const struct resume *resume, struct job *job,
                     const struct journal_entry *entry) {
-    job->history.was_done = entry->state == JOURNAL_DONE;
+    job->history.was_done = entry->state == JOURNAL_DONE || entry->was_done;
     job->history.was_invalid = entry->state == JOURNAL_INVALID;
     if (job->kind != JOB_URL) {
         return;

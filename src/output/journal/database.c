@@ -18,7 +18,7 @@
 #define ENTRY \
     "digest BLOB, occurrence INT, state INT, failure INT, printed INT, time INT, pages INT, " \
     "saved INT, next_page TEXT, conditions TEXT, run INT"
-#define FACTS "state, failure, printed, time, pages, saved, next_page, conditions, run"
+#define FACTS "state, failure, printed, time, pages, saved, next_page, conditions, run, was_done"
 #define OF_JOB " WHERE digest = ?1 AND occurrence = ?2"
 
 /*
@@ -41,14 +41,16 @@ static const char schema[] =
     "CREATE TABLE outputs(name TEXT PRIMARY KEY, size INT, tail INT) WITHOUT ROWID";
 
 /* `mark` has a row while there are commits that are not flushed; see flush.c. */
-static const char additions_of_format_2[] =
-    "CREATE TABLE mark(boot TEXT, pages INT); PRAGMA user_version = 2;";
+static const char additions_of_format_2[] = "CREATE TABLE mark(boot TEXT, pages INT);"
+                                            "ALTER TABLE jobs ADD was_done INT;"
+                                            "ALTER TABLE recent ADD was_done INT;"
+                                            "PRAGMA user_version = 2;";
 
 static const char merge[] =
     "INSERT INTO jobs SELECT NULL, digest, occurrence, " FACTS " FROM recent WHERE true"
     " ORDER BY seq, rowid ON CONFLICT(digest, occurrence) DO UPDATE SET (" FACTS ") ="
     " (excluded.state, excluded.failure, excluded.printed, excluded.time, excluded.pages,"
-    " excluded.saved, excluded.next_page, excluded.conditions, excluded.run);"
+    " excluded.saved, excluded.next_page, excluded.conditions, excluded.run, excluded.was_done);"
     "DELETE FROM recent";
 
 static const char *const queries[QUERY_COUNT] = {
@@ -56,7 +58,7 @@ static const char *const queries[QUERY_COUNT] = {
     [QUERY_COMMIT] = "COMMIT",
     [QUERY_FIND] = "SELECT " FACTS ", id FROM jobs" OF_JOB,
     [QUERY_FIND_AT] = "SELECT " FACTS ", id FROM jobs NOT INDEXED" OF_JOB " AND id = ?3",
-    [QUERY_RECORD] = "INSERT INTO recent VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    [QUERY_RECORD] = "INSERT INTO recent VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     [QUERY_ADD_TWIN] = "INSERT OR IGNORE INTO twins VALUES(?1)",
     [QUERY_FIND_TWIN] = "SELECT 1 FROM twins WHERE digest = ?1",
     [QUERY_ADD_PAGE] = "INSERT OR IGNORE INTO pages VALUES(?, ?, ?)",

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#define COLUMN_ID 9
+#define COLUMN_ID 10
 
 struct journal *journal_open(const char *path, bool *held_elsewhere, GError **error) {
     struct journal *journal = g_new(struct journal, 1);
@@ -121,6 +121,7 @@ bool journal_find(struct journal *journal, struct job *job, struct journal_entry
             .saved = sqlite3_column_int64(query, 5),
             .next_page = (const char *)sqlite3_column_text(query, 6),
             .conditions = (const char *)sqlite3_column_text(query, 7),
+            .was_done = sqlite3_column_int(query, 9),
             .is_of_killed_run = sqlite3_column_int64(query, 8) > journal->last_end,
         };
     }
@@ -141,6 +142,7 @@ void journal_record(struct journal *journal, const struct job *job,
     sqlite3_bind_text(query, 10, entry->conditions, -1, SQLITE_STATIC);
     sqlite3_bind_int64(query, 11, journal->run);
     sqlite3_bind_int64(query, 12, job->seq);
+    sqlite3_bind_int(query, 13, entry->was_done);
     database_change(journal, query);
 }
 

@@ -39,8 +39,9 @@ enum journal_likeness {
 struct journal_entry {
     enum journal_state state;
     enum failure_class failure;
-    bool printed; /**< A failure that left something in the output. */
-    usec time;    /**< Unix time. */
+    bool printed;  /**< A failure that left something in the output. */
+    bool was_done; /**< Before this entry, which is then of a refresh. */
+    usec time;     /**< Unix time. */
     int64_t pages;
     int64_t saved;
     const char *next_page;
