@@ -16,6 +16,7 @@ struct span {
 
 /* Credentials that are known by their value, wherever they stand. */
 static GSList *known_secrets;
+static GSList *known_names;
 
 static size_t span_length(struct span span) {
     return (size_t)(span.end - span.start);
@@ -105,8 +106,17 @@ static bool looks_generated(struct span text) {
 }
 
 void redact_learn(const char *name, const char *value) {
-    if (redact_is_secret_name(name) && looks_generated(span_of(value))) {
+    g_autofree char *decoded = g_uri_unescape_string(value, NULL);
+    if (redact_is_secret_name(name) &&
+        (looks_generated(span_of(value)) || (decoded && looks_generated(span_of(decoded))))) {
         known_secrets = g_slist_prepend(known_secrets, g_strdup(value));
+        known_names = g_slist_append(known_names, g_strdup(name));
+    }
+}
+
+void redact_each_learned(void (*visit)(const char *name, void *data), void *data) {
+    for (const GSList *name = known_names; name; name = name->next) {
+        visit(name->data, data);
     }
 }
 

@@ -9,6 +9,9 @@ bool redact_is_secret_name(const char *name);
 /** If a variable's name and value both suggest a token, redact that value from now on. */
 void redact_learn(const char *name, const char *value);
 
+/** Call `visit` with the name of each variable that was learned. */
+void redact_each_learned(void (*visit)(const char *name, void *data), void *data);
+
 /** A copy of `url` with its userinfo and secret query values replaced. Free it with g_free. */
 char *redact_url(const char *url);
 

@@ -112,3 +112,40 @@ chain() {
     equal files "$(ls -A got)" all
     request_count 6
 }
+
+@test "a credential that a link repeats is not stored, and a resume puts in the new one" {
+    resumes() {
+        rm -f j
+        echo "{\"next\":\"$1&status=404\"}" >one
+        for token in 0123456789+abcdefgh 9876543210+hgfedcba; do
+            API_TOKEN=$token exits 1 ratelim --next-url next --journal j "${@:3}" <<<"$URL/1?file=one"
+            lacks abcdefgh j* err
+        done
+        requests ".[-1].target == \"$2&status=404\""
+    }
+    resumes '/2?access_token=0123456789%2babcdefgh' '/2?access_token=9876543210%2Bhgfedcba' \
+        -H 'Authorization: Bearer {env.API_TOKEN}'
+    resumes '/bot0123456789%2Babcdefgh/2?token=cursor' '/bot9876543210%2Bhgfedcba/2?token=cursor' \
+        --url '{}&t={env.API_TOKEN}'
+}
+
+@test "a page that needs a credential which is no longer given waits for it" {
+    echo '{"next":"/2?token=hunter2&status=404&then"}' >one
+    echo "$URL/1?file=one" >list
+    exits 1 ratelim --next-url next --journal j -u me:hunter2 list
+    lacks hunter j*
+    exits 1 ratelim --next-url next --journal j list
+    says 'next page needs'
+    exits 1 ratelim --next-url next --journal j -u me:hunter2 list
+    prints /2
+    request_count 3
+}
+
+@test "a token that the server made is stored only until its job is done" {
+    echo '{"next":"/2?token=issued&status=404&then&file=two"}' >one
+    echo '{}' >two
+    { echo "$URL/1?file=one" && urls 300 '?file=two'; } >list
+    exits 1 ratelim --next-url next --journal j -o all list
+    exits 0 ratelim --next-url next --journal j -o all list
+    lacks issued j*
+}

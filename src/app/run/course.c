@@ -71,11 +71,15 @@ static bool is_plain(const struct courses *courses) {
 
 static void record(const struct course *course, struct journal_entry entry) {
     if (course->courses->journal) {
+        g_autofree char *next_page =
+            course->next_page
+                ? resume_hide_credentials(course->courses->resume, course->job, course->next_page)
+                : NULL;
         entry.time = usec_unix();
         entry.was_done = course->job->history.was_done;
         entry.pages = course->pages;
         entry.saved = course->saved;
-        entry.next_page = course->next_page;
+        entry.next_page = next_page;
         entry.conditions = course->conditions;
         journal_record(course->courses->journal, course->job, &entry);
     }
@@ -85,7 +89,10 @@ static void record(const struct course *course, struct journal_entry entry) {
 
 /* Whether the job has not been led there before. */
 static bool meet_page(struct course *course, const char *bookmark) {
-    const int64_t hash = identity_of_text(bookmark);
+    const struct resume *resume = course->courses->resume;
+    g_autofree char *hidden =
+        resume->journal ? resume_hide_credentials(resume, course->job, bookmark) : NULL;
+    const int64_t hash = identity_of_text(hidden ? hidden : bookmark);
     if (course->courses->journal) {
         journal_add_page(course->courses->journal, course->job, hash);
     }

@@ -1,6 +1,7 @@
 #include "app/run/resume.h"
 
 #include "app/exit_status.h"
+#include "app/run/keyring.h"
 #include "app/run/pages.h"
 #include "exec/classify.h"
 #include "output/journal/identity.h"
@@ -13,6 +14,7 @@ bool resume_open(struct resume *resume, const struct options *options, const cha
                  bool *held_elsewhere, GError **error) {
     *resume =
         (struct resume){.options = options,
+                        .headers = headers,
                         .journal = journal_open(options->resume.journal, held_elsewhere, error)};
     if (!resume->journal) {
         return false;
@@ -82,6 +84,26 @@ static bool has_draft(const struct job *job, int64_t size) {
     return stat(draft, &file) == 0 && file.st_size >= size;
 }
 
+char *resume_hide_credentials(const struct resume *resume, const struct job *job,
+                              const char *bookmark) {
+    struct keyring *keyring = keyring_new(job, resume->headers, resume->options->http.user);
+    char *hidden = keyring_hide(keyring, bookmark);
+    keyring_free(keyring);
+    return hidden;
+}
+
+static void recall_next_page(const struct resume *resume, struct job *job, const char *hidden) {
+    struct keyring *keyring = keyring_new(job, resume->headers, resume->options->http.user);
+    g_autoptr(GError) error = NULL;
+    job->next_page = keyring_restore(keyring, hidden, &error);
+    keyring_free(keyring);
+    if (error) {
+        /* It is recorded again as it was, for a run that has the credential. */
+        job->next_page = g_strdup(hidden);
+        job_reject(job, "%s", error->message);
+    }
+}
+
 static void prepare(const struct resume *resume, struct job *job,
                     const struct journal_entry *entry) {
     job->history.was_done = entry->state == JOURNAL_DONE || entry->was_done;
@@ -90,7 +112,7 @@ static void prepare(const struct resume *resume, struct job *job,
         return;
     }
     if (entry->next_page && (!job->save || has_draft(job, entry->saved))) {
-        job->next_page = g_strdup(entry->next_page);
+        recall_next_page(resume, job, entry->next_page);
         job->history.pages = entry->pages;
         job->history.saved = entry->saved;
     }

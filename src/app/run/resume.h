@@ -8,6 +8,7 @@
 /** All zeros is no journal, under which every job runs. */
 struct resume {
     const struct options *options;
+    const char *const *headers;
     struct journal *journal;
     struct identity *identity;
     struct classifier *classifier;
@@ -29,7 +30,7 @@ struct review {
     const char *cause;
 };
 
-/** `headers` are the -H lines that all jobs share. Fails as journal_open() does. */
+/** `headers` are the -H lines that all jobs share, borrowed. Fails as journal_open() does. */
 bool resume_open(struct resume *resume, const struct options *options, const char *const *headers,
                  bool *held_elsewhere, GError **error);
 void resume_close(struct resume *resume);
@@ -43,6 +44,10 @@ bool resume_review(struct resume *resume, struct job *job, bool has_started, str
 
 /** Whether doing the job twice is as good as once. Needs a journal. */
 bool resume_is_repeatable(const struct resume *resume, const struct job *job);
+
+/** A bookmark of the job as the journal may hold it. Free it with g_free. */
+char *resume_hide_credentials(const struct resume *resume, const struct job *job,
+                              const char *bookmark);
 
 /** Report and clear the error of a journal that is held elsewhere. Returns the exit status. */
 int resume_give_way(struct log *log, GError **error);

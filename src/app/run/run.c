@@ -5,7 +5,8 @@
  *   resume    what the journal says of one   lobby      who gets a --save file on a resume
  *   delivery  which run, and their results   course     a job through its attempts
  *   pages     where the next page is         leftovers  --failed
- *   halt      --halt                         dry_run    --dry-run
+ *   keyring   credentials in its link        halt       --halt
+ *   dry_run   --dry-run
  */
 #include "app/commands.h"
 #include "app/run/delivery.h"

@@ -46,12 +46,15 @@ static const char additions_of_format_2[] = "CREATE TABLE mark(boot TEXT, pages 
                                             "ALTER TABLE recent ADD was_done INT;"
                                             "PRAGMA user_version = 2;";
 
+/* What it drops is wiped, since the link to a page may hold a token that the server made. */
 static const char merge[] =
+    "PRAGMA secure_delete = ON;"
     "INSERT INTO jobs SELECT NULL, digest, occurrence, " FACTS " FROM recent WHERE true"
     " ORDER BY seq, rowid ON CONFLICT(digest, occurrence) DO UPDATE SET (" FACTS ") ="
     " (excluded.state, excluded.failure, excluded.printed, excluded.time, excluded.pages,"
     " excluded.saved, excluded.next_page, excluded.conditions, excluded.run, excluded.was_done);"
-    "DELETE FROM recent";
+    "DELETE FROM recent;"
+    "PRAGMA secure_delete = FAST";
 
 static const char *const queries[QUERY_COUNT] = {
     [QUERY_BEGIN] = "BEGIN",
