@@ -1,6 +1,7 @@
 #include "job/template.h"
 
 #include "base/redact.h"
+#include "job/interpreter.h"
 #include "job/template_escape.h"
 #include "job/url.h"
 
@@ -10,6 +11,7 @@
 
 #define RAW_SUFFIX ":raw"
 #define ENVIRONMENT_PREFIX "env."
+#define END_OF_OPTIONS " -- "
 #define PLACEHOLDERS_MAX 1000
 
 struct placeholder {
@@ -32,7 +34,8 @@ struct compiler {
     struct template *template;
     const char *text;
     bool spaced_names;
-    GString *literal; /* Where literal text goes for now. */
+    GString *literal;    /* Where literal text goes for now. */
+    GString *shell_line; /* All that a shell has read by now, or NULL if none will. */
     bool in_json_string;
     bool after_backslash;
 };
@@ -63,6 +66,9 @@ static size_t measure_placeholder(const char *text, bool spaced_names) {
 
 static void add_literal(struct compiler *compiler, const char *text, size_t length) {
     g_string_append_len(compiler->literal, text, (gssize)length);
+    if (compiler->shell_line) {
+        g_string_append_len(compiler->shell_line, text, (gssize)length);
+    }
     for (size_t i = 0; i < length; i++) {
         if (text[i] == '"' && !compiler->after_backslash) {
             compiler->in_json_string = !compiler->in_json_string;
@@ -71,7 +77,24 @@ static void add_literal(struct compiler *compiler, const char *text, size_t leng
     }
 }
 
+/* NULL if none is safe. */
+static template_escape *choose_shell_escape(GString *line, bool raw) {
+    const enum shell_spot spot = interpreter_spot_after(line->str);
+    const bool may_be_option = spot == SPOT_WORD_START && !strstr(line->str, END_OF_OPTIONS);
+    g_string_append(line, "value");
+    if (raw) {
+        return template_escape_nothing;
+    }
+    if (spot == SPOT_UNSAFE) {
+        return NULL;
+    }
+    return may_be_option ? template_escape_shell_argument : template_escape_shell;
+}
+
 static template_escape *choose_escape(const struct compiler *compiler, bool raw, bool opens) {
+    if (compiler->shell_line) {
+        return choose_shell_escape(compiler->shell_line, raw);
+    }
     switch (compiler->template->place) {
     case TEMPLATE_URL:
         return raw || opens ? template_escape_nothing : template_escape_percent;
@@ -111,6 +134,14 @@ static bool add_placeholder(struct compiler *compiler, const char *text, size_t 
     const bool raw = g_str_has_suffix(name, RAW_SUFFIX);
     name[strcspn(name, ":")] = '\0';
     template_escape *escape = choose_escape(compiler, raw, text == compiler->text);
+    if (!escape) {
+        return error_set(
+            error, ERROR_USAGE,
+            "a shell will read {%s}, and where it stands data could run as code; "
+            "leave it outside quotes, $(...) and scripts, as in: ssh HOST 'cat {} | wc' "
+            "(it is quoted for you; write {{word}} for the text {word})",
+            name);
+    }
     if (g_str_has_prefix(name, ENVIRONMENT_PREFIX)) {
         /* The environment is the user's own, and may well name the folder. */
         escape = compiler->template->place == TEMPLATE_PATH ? template_escape_nothing : escape;
@@ -163,8 +194,8 @@ static bool check_json(const struct template *template, GError **error) {
     return valid || error_set(error, ERROR_USAGE, "not JSON: %s", fault.text);
 }
 
-struct template *template_new(const char *text, enum template_place place, bool spaced_names,
-                              GError **error) {
+static struct template *make(const char *text, enum template_place place, GString *shell_line,
+                             bool spaced_names, GError **error) {
     struct template *template = g_new0(struct template, 1);
     template->place = place;
     template->prefix = g_string_new(NULL);
@@ -175,12 +206,24 @@ struct template *template_new(const char *text, enum template_place place, bool 
         .text = text,
         .spaced_names = spaced_names,
         .literal = template->prefix,
+        .shell_line = shell_line,
     };
     if (!compile(&compiler, error) || (place == TEMPLATE_JSON && !check_json(template, error))) {
         template_free(template);
         return NULL;
     }
     return template;
+}
+
+struct template *template_new(const char *text, enum template_place place, bool spaced_names,
+                              GError **error) {
+    return make(text, place, NULL, spaced_names, error);
+}
+
+struct template *template_new_shell(const char *text, GString *line, bool spaced_names,
+                                    GError **error) {
+    const bool ends_options = strstr(line->str, END_OF_OPTIONS) != NULL;
+    return make(text, ends_options ? TEMPLATE_TEXT : TEMPLATE_ARGUMENT, line, spaced_names, error);
 }
 
 void template_free(struct template *template) {
@@ -266,10 +309,9 @@ static const char *position_fault(const struct template *template, const GString
     if (template->place == TEMPLATE_PATH) {
         return file_name_fault(text->str, offset);
     }
-    if (template->place == TEMPLATE_ARGUMENT && offset == 0 && text->str[0] == '-' &&
-        !template_escape_is_number(text->str, text->len)) {
-        return "starts with \"-\" and would be taken for an option; put -- before it in the "
-               "command, or ./ before a file name";
+    if (template->place == TEMPLATE_ARGUMENT && offset == 0 &&
+        template_escape_is_option(text->str, text->len)) {
+        return TEMPLATE_OPTION_FAULT;
     }
     return NULL;
 }

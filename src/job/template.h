@@ -34,6 +34,13 @@ struct template;
  */
 struct template *template_new(const char *text, enum template_place place, bool spaced_names,
                               GError **error);
+
+/**
+ * Text that a shell will read after `line`, to which it is added. Values are quoted, and a
+ * placeholder is refused where that would not do.
+ */
+struct template *template_new_shell(const char *text, GString *line, bool spaced_names,
+                                    GError **error);
 void template_free(struct template *template);
 
 /** The text that every expansion starts with: all of it, if the template is constant. */

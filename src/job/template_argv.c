@@ -1,16 +1,15 @@
 #include "job/template_argv.h"
 
+#include "job/interpreter.h"
+
 #include <string.h>
 
 static const char *start_of(const GPtrArray *arguments, size_t index) {
     return template_prefix(arguments->pdata[index]);
 }
 
-static bool is_shell(const char *program) {
-    static const char *const shells[] = {"sh",   "ash", "bash", "csh", "dash", "fish",
-                                         "mksh", "ksh", "tcsh", "zsh", NULL};
-    const char *slash = strrchr(program, '/');
-    return g_strv_contains(shells, slash ? slash + 1 : program);
+static bool has_placeholder(const struct template *template) {
+    return !template_is_constant(template) || template_uses_environment(template);
 }
 
 /* Which argument the shell at `shell` would run as a script; 0 if it has no -c. */
@@ -36,9 +35,9 @@ static size_t find_script(const GPtrArray *arguments, size_t shell) {
 static bool check_scripts(const GPtrArray *arguments, GError **error) {
     for (size_t i = 0; i < arguments->len; i++) {
         const char *shell = start_of(arguments, i);
-        const size_t index = is_shell(shell) ? find_script(arguments, i) : 0;
+        const size_t index = interpreter_is_shell(shell) ? find_script(arguments, i) : 0;
         const struct template *script = arguments->pdata[index];
-        if (index && (!template_is_constant(script) || template_uses_environment(script))) {
+        if (index && has_placeholder(script)) {
             return error_set(error, ERROR_USAGE,
                              "a placeholder in the script of %s -c would let data run as code; "
                              "pass it as an argument, as in: sh -c 'echo \"$1\"' sh {} "
@@ -57,25 +56,68 @@ static bool check_scripts(const GPtrArray *arguments, GError **error) {
     return true;
 }
 
+/* One past the command is the placeholder that was added to it. */
+static const char *text_of(const char *const *command, size_t index) {
+    return command[index] ? command[index] : "{}";
+}
+
+static bool quote_for_shell(GPtrArray *arguments, const char *const *command, size_t first,
+                            bool spaced_names, GError **error) {
+    g_autoptr(GString) line = g_string_new(NULL);
+    for (size_t i = first; i < arguments->len; i++) {
+        struct template *quoted =
+            template_new_shell(text_of(command, i), line, spaced_names, error);
+        if (!quoted) {
+            return false;
+        }
+        template_free(arguments->pdata[i]);
+        arguments->pdata[i] = quoted;
+        g_string_append_c(line, ' ');
+    }
+    return true;
+}
+
+static bool guard_code(GPtrArray *arguments, const char *const *command, bool spaced_names,
+                       GError **error) {
+    const char **words = g_new0(const char *, arguments->len + 1);
+    for (size_t i = 0; i < arguments->len; i++) {
+        words[i] = template_is_constant(arguments->pdata[i]) ? start_of(arguments, i)
+                                                             : text_of(command, i);
+    }
+    const struct code code = interpreter_find_code(words);
+    g_free((void *)words);
+    if (code.kind == CODE_SCRIPT && has_placeholder(arguments->pdata[code.index])) {
+        return error_set(error, ERROR_USAGE,
+                         "a placeholder in the script of %s would let data run as code; pass it "
+                         "as an argument after the script, or in a variable that the script reads, "
+                         "as in: env VALUE={} %s ... (write {{word}} for the text {word})",
+                         code.program, code.program);
+    }
+    return code.kind != CODE_JOINED ||
+           quote_for_shell(arguments, command, code.index, spaced_names, error);
+}
+
 GPtrArray *template_argv_new(const char *const *command, bool spaced_names, GError **error) {
     g_autoptr(GPtrArray) arguments = template_array_new();
     enum template_place place = TEMPLATE_ARGUMENT;
     bool takes_input = false;
-    for (; *command; command++) {
-        struct template *argument = template_new(*command, place, spaced_names, error);
+    for (const char *const *text = command; *text; text++) {
+        struct template *argument = template_new(*text, place, spaced_names, error);
         if (!argument) {
             return NULL;
         }
         g_ptr_array_add(arguments, argument);
         takes_input |= !template_is_constant(argument);
-        if (strcmp(*command, "--") == 0) {
+        if (strcmp(*text, "--") == 0) {
             place = TEMPLATE_TEXT;
         }
     }
     if (!takes_input) {
         g_ptr_array_add(arguments, template_new("{}", place, false, NULL));
     }
-    return check_scripts(arguments, error) ? g_steal_pointer(&arguments) : NULL;
+    return check_scripts(arguments, error) && guard_code(arguments, command, spaced_names, error)
+               ? g_steal_pointer(&arguments)
+               : NULL;
 }
 
 char **template_argv_expand(const GPtrArray *arguments, template_lookup *lookup, void *data,

@@ -5,7 +5,8 @@
 
 /**
  * One template for each of `command`, plus `{}` if none takes a value from the input. Refuses a
- * placeholder in the script of `sh -c`. Free the array with g_ptr_array_unref.
+ * placeholder in the script of `sh -c` and the like, and quotes one in the command of `ssh`.
+ * Free the array with g_ptr_array_unref.
  */
 GPtrArray *template_argv_new(const char *const *command, bool spaced_names, GError **error);
 

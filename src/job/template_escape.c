@@ -47,6 +47,42 @@ const char *template_escape_file_name(GString *out, const struct template_value 
     return NULL;
 }
 
+static bool is_plain_word(const struct template_value *value) {
+    for (size_t i = 0; i < value->length; i++) {
+        if (!g_ascii_isalnum(value->text[i]) && !strchr("+-./:@_", value->text[i])) {
+            return false;
+        }
+    }
+    return value->length > 0;
+}
+
+/* A backslash goes outside the quotes, since fish gives it a meaning inside them. */
+const char *template_escape_shell(GString *out, const struct template_value *value) {
+    if (is_plain_word(value) || memchr(value->text, '\0', value->length)) {
+        return template_escape_nothing(out, value);
+    }
+    g_string_append_c(out, '\'');
+    for (const char *at = value->text, *end = at + value->length; at < end; at++) {
+        if (*at == '\'' || *at == '\\') {
+            g_string_append_printf(out, "'\\%c'", *at);
+        } else {
+            g_string_append_c(out, *at);
+        }
+    }
+    g_string_append_c(out, '\'');
+    return NULL;
+}
+
+const char *template_escape_shell_argument(GString *out, const struct template_value *value) {
+    return template_escape_is_option(value->text, value->length)
+               ? TEMPLATE_OPTION_FAULT
+               : template_escape_shell(out, value);
+}
+
+bool template_escape_is_option(const char *text, size_t length) {
+    return length > 0 && *text == '-' && !template_escape_is_number(text, length);
+}
+
 const char *template_escape_json_string(GString *out, const struct template_value *value) {
     g_string_append_c(out, '"');
     const char *fault = template_escape_json_text(out, value);

@@ -101,3 +101,32 @@ setup_test() {
     echo a | exits 2 ratelim -- sh -c 'echo "$1"'
     says 'sh [{][}]'
 }
+
+# As ssh does, it joins the words after the host and hands them to a shell.
+stand_in_for_ssh() {
+    mkdir bin
+    # shellcheck disable=SC2016
+    printf '%s\n' '#!/bin/sh' 'while [ "$1" != host ]; do shift; done' shift 'exec sh -c "$*"' >bin/ssh
+    chmod +x bin/ssh
+}
+
+@test "a value in the command of ssh stays one word for the remote shell" {
+    stand_in_for_ssh
+    # shellcheck disable=SC2016,SC1003
+    printf '%s\0' "it's \"so\"" 'a & b; touch ran' '$(touch ran) `touch ran`' $'two\nlines' '*' \
+        '~' 'back\' plain >list
+    exits 0 ratelim -0 -k list -- bin/ssh -p 22 host printf "'%s\\0'"
+    cmp list out
+    exits 0 ratelim -0 -k list -- timeout -s INT 9 bin/ssh host "printf '%s\\0' {} | cat"
+    cmp list out
+    [[ ! -e ran ]]
+    echo 'echo a; echo b' | exits 0 ratelim -- bin/ssh host '{:raw}'
+    prints a b
+}
+
+@test "a placeholder that cannot be quoted for the remote shell is refused" {
+    stand_in_for_ssh
+    echo 'x"; touch ran; "' | exits 2 ratelim -- bin/ssh host 'echo "{}"'
+    says 'ssh HOST'
+    [[ ! -e ran ]]
+}

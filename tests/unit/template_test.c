@@ -100,6 +100,39 @@ static void test_commands(void) {
         {"bash --rcfile rc -c 'echo {}'", "x", "!\"$1\""},
         {"sh -c 'echo \"${1}\"' sh {}", "x", "sh|-c|echo \"${1}\"|sh|x"},
         {"sh script -c {}", "x", "sh|script|-c|x"},
+        {"ssh host cat", "a b", "ssh|host|cat|'a b'"},
+        {"ssh -vp 22 -oA=b {} -l me cat {}.gz", "a;b", "ssh|-vp|22|-oA=b|a;b|-l|me|cat|'a;b'.gz"},
+        {"sudo -u me env A={} timeout -k 1 5 ssh h ls {}", "*",
+         "sudo|-u|me|env|A=*|timeout|-k|1|5|ssh|h|ls|'*'"},
+        {"sudo --user me ssh h ls", "*", "sudo|--user|me|ssh|h|ls|'*'"},
+        {"ssh h ls {env.TEMPLATE_TEST}", "", "ssh|h|ls|'a&{}'|''"},
+        {"ssh h \"grep 'a b' {}\"", "it's", "ssh|h|grep 'a b' 'it'\\''s'"},
+        {"ssh -- h 'rm {}'", "-rf", "!taken for an option"},
+        {"ssh h {:raw}", "-v", "!taken for an option"},
+        {"ssh h ls --", "-l", "ssh|h|ls|--|-l"},
+        {"ssh h 'rm -- {}'", "-rf", "ssh|h|rm -- -rf"},
+        {"ssh h \"echo '{}'\"", "x", "!outside quotes"},
+        {"ssh h echo '\"' {}", "x", "!outside quotes"},
+        {"ssh h 'echo \"$(cat \"{}\")\"'", "x", "!outside quotes"},
+        {"ssh h 'echo \\{}'", "x", "!outside quotes"},
+        {"ssh h 'true # {}'", "x", "!outside quotes"},
+        {"ssh h 'cat <<END\n{}'", "x", "!outside quotes"},
+        {"ssh h 'cd /; eval ls {}'", "x", "!outside quotes"},
+        {"ssh h 'sudo sh -c {}'", "x", "!outside quotes"},
+        {"ssh h ssh other ls", "x", "!outside quotes"},
+        {"watch -n 1 ls", "a b", "watch|-n|1|ls|'a b'"},
+        {"watch --interval 1 -x ls", "a b", "watch|--interval|1|-x|ls|a b"},
+        {"timeout 5 grep ssh log", "a b", "timeout|5|grep|ssh|log|a b"},
+        {"su me -c 'echo {}'", "x", "!script of su"},
+        {"su --command='echo {}'", "x", "!script of su"},
+        {"flock -w 5 lock -c 'echo {}'", "x", "!script of flock"},
+        {"flock lock grep -c {}", "x", "flock|lock|grep|-c|x"},
+        {"env -S 'echo {}'", "x", "!script of env"},
+        {"nice python3.11 -uc 'print({})'", "x", "!script of python"},
+        {"python3 -c pass", "x", "python3|-c|pass|x"},
+        {"python3 -m tool -c {}", "x", "python3|-m|tool|-c|x"},
+        {"perl -Mfeature=say -ne 'say {}'", "x", "!script of perl"},
+        {"node -pe '{}'", "x", "!script of node"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         g_autofree char *actual = expand_command(rows[i].line, rows[i].value);
@@ -185,6 +218,16 @@ static void check_argument(const char *value) {
     json_decref(parsed);
 }
 
+/* GLib's reading of a line stands in for that of the remote shell. */
+static void check_remote_argument(const char *value) {
+    g_autofree char *text = expand_command("ssh h 'run -- {}.x'", value);
+    g_auto(GStrv) words = NULL;
+    g_assert_true(g_shell_parse_argv(text + strlen("ssh|h|"), NULL, &words, NULL));
+    g_autofree char *whole = g_strconcat(value, ".x", NULL);
+    g_assert_cmpuint(g_strv_length(words), ==, 3);
+    g_assert_cmpstr(words[2], ==, whole);
+}
+
 static void test_values_stay_data(void) {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int round = 0; round < ROUNDS; round++) {
@@ -194,6 +237,7 @@ static void test_values_stay_data(void) {
         check_json(value);
         check_header(value);
         check_argument(value);
+        check_remote_argument(value);
     }
 }
 
