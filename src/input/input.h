@@ -2,9 +2,9 @@
  * Bytes to jobs: the lists named on the command line, read on demand and never blocking.
  *
  * A `reader` cuts a file or pipe into lines. A `list` finds out their kind (`detect`, `layout`) and
- * makes a `record` of each line or row (`lines`, `table`). The `maker` turns a record into a job,
- * by its own `job_fields` and by the options (`request_parts`, `terms`). Jobs wait in the
- * `backlog`.
+ * makes a `record` of each line or row (`lines`, `table`, `totals`). The `maker` turns a record
+ * into a job, by its own `job_fields` and by the options (`request_parts`, `terms`). Jobs wait in
+ * the `backlog`.
  */
 #pragma once
 

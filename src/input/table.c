@@ -1,6 +1,7 @@
 #include "input/table.h"
 
 #include "input/job_fields.h"
+#include "input/totals.h"
 
 #include <string.h>
 
@@ -8,6 +9,7 @@ struct table {
     struct layout layout;
     struct row *row;
     struct columns *columns;
+    struct totals *totals;
     char *header_text;
 };
 
@@ -42,6 +44,7 @@ struct table *table_new(const struct layout *layout, struct reader *reader,
     struct table *table = g_new0(struct table, 1);
     table->layout = *layout;
     table->row = row_new(layout->separator);
+    table->totals = totals_new();
     if (!layout->has_header) {
         return table;
     }
@@ -63,6 +66,7 @@ void table_free(struct table *table) {
     }
     row_free(table->row);
     columns_free(table->columns);
+    totals_free(table->totals);
     g_free(table->header_text);
     g_free(table);
 }
@@ -103,7 +107,7 @@ enum read_status table_next(struct table *table, struct reader *reader, struct r
     do {
         status = row_read(table->row, reader, error);
         out->line = row->line;
-    } while (status == READ_OK && !is_data(table));
+    } while (status == READ_OK && (!is_data(table) || totals_take(table->totals, row)));
     if (status == READ_OK) {
         out->text = table->layout.is_url_list ? row->cells->str : row->text->str;
         out->length = strlen(out->text);

@@ -42,6 +42,23 @@ static void test_headers(void) {
     input_fixture_check(".csv", cases, G_N_ELEMENTS(cases));
 }
 
+static void test_totals(void) {
+    const struct input_options a = {.command = WORDS("run", "{a}")};
+    const struct input_case cases[] = {
+        {"a,b,c\nx,k,1.5\ny,l,-0.25\nTotal,,1.25", "[run][x]\n[run][y]", a},
+        {"a;b\nx;1.000,50 €\ny;2,00 €\nSumme:;1.002,50 €", "[run][x]\n[run][y]", a},
+        {"a,b,c\n1,k,\"$1,000\"\n2,l,$5\n,TOTAL,\"$1,005\"", "[run][1]\n[run][2]", a},
+        {"a,b\nw,1\nx,2\nSubtotal,3\ny,4\nz,5\nSubtotal,9\nGrand Total,12",
+         "[run][w]\n[run][x]\n[run][y]\n[run][z]", a},
+        {"a,b\nx,1\ny,2\nTotal,4", "[run][x]\n[run][y]\n[run][Total]", a},
+        {"a,b\nx,1\ny,2\nz,3", "[run][x]\n[run][y]\n[run][z]", a},
+        {"a,b,c\nx,1,NL\ny,2,UK\nTotal,3,FR", "[run][x]\n[run][y]\n[run][Total]", a},
+        {"a,b\nx,1\nTotal,1", "[run][x]\n[run][Total]", a},
+        {"a,b\nx,0\ny,0\nTotal,0", "[run][x]\n[run][y]\n[run][Total]", a},
+    };
+    input_fixture_check(".csv", cases, G_N_ELEMENTS(cases));
+}
+
 static void test_rows(void) {
     const struct input_options b = {.command = WORDS("run", "{b}")};
     const struct input_case cases[] = {
@@ -124,6 +141,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/input/table/spreadsheet-spellings", test_spreadsheet_spellings);
     g_test_add_func("/input/table/headers", test_headers);
     g_test_add_func("/input/table/rows", test_rows);
+    g_test_add_func("/input/table/totals", test_totals);
     g_test_add_func("/input/table/decimal-marks", test_decimal_marks);
     g_test_add_func("/input/table/cells-survive", test_cells_survive);
     return g_test_run();
