@@ -5,6 +5,9 @@
 
 #include <jansson.h>
 
+/** A wait that is worth telling the user of. */
+#define LONG_WAIT (5 * USEC_SECOND)
+
 /** Set `limit`, `remaining` and `reset_ms` (null if there is no limit), and a named `unit`. */
 void figures_set_summary(json_t *object, const struct summary *summary);
 

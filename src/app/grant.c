@@ -7,8 +7,6 @@
 
 #include <signal.h>
 
-#define LONG_WAIT (5 * USEC_SECOND)
-
 static struct patience patience_of(const struct grant *grant) {
     const struct options_control *control = &grant->options->control;
     return (struct patience){control->max_wait, control->max_wait_given, USEC_NEVER};

@@ -7,8 +7,6 @@
 
 #include <inttypes.h>
 
-#define LONG_WAIT (5 * USEC_SECOND)
-
 /* Under the user's own limit, waits are no surprise: after the first, only these are news. */
 #define LONG_OWN_WAIT (5 * USEC_MINUTE)
 

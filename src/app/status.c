@@ -34,7 +34,7 @@ static void on_answer(void *data, const struct quota_answer *answer) {
         return;
     }
     const char *resource = answer->announcement->resource;
-    g_autofree char *name = g_strconcat(ORIGIN_SOURCE, *resource ? resource : "core", NULL);
+    g_autofree char *name = scope_source_origin(resource);
     struct origin *source = ledger_origin(&poll->view->key, name, "");
     const usec now = poll->view->time;
     LIST_CLEAR(source->quotas);

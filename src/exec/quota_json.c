@@ -4,12 +4,12 @@
 #include "exec/header_quotas.h"
 #include "exec/reply_json.h"
 #include "exec/reset_time.h"
+#include "limit/scope.h"
 
 #include <math.h>
 #include <string.h>
 
 #define RESOURCES "resources"
-#define DEFAULT_RESOURCE "core"
 
 enum field {
     FIELD_LIMIT,
@@ -100,7 +100,7 @@ static bool locate(struct search *search, const char **resource, GError **error)
     }
 
     json_t *resources = json_object_get(search->root, RESOURCES);
-    const char *wanted = options->resource ? options->resource : DEFAULT_RESOURCE;
+    const char *wanted = options->resource ? options->resource : RESOURCE_DEFAULT;
     search->place = json_object_get(resources, wanted);
     if (search->place) {
         *resource = wanted;

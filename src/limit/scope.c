@@ -2,6 +2,7 @@
 
 #include "base/fnv.h"
 
+#include <glib.h>
 #include <string.h>
 
 #define RESOURCE_BITS 16
@@ -12,6 +13,10 @@
 
 static uint64_t hash(const char *text) {
     return fnv_hash(text, strlen(text));
+}
+
+char *scope_source_origin(const char *resource) {
+    return g_strconcat(ORIGIN_SOURCE, resource && *resource ? resource : RESOURCE_DEFAULT, NULL);
 }
 
 bool scope_names_source(const char *origin) {

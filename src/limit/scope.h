@@ -22,6 +22,12 @@ typedef uint32_t segment_id;
 /** Followed by a resource or a path, it stands in as the origin of what a quota source says. */
 #define ORIGIN_SOURCE "*"
 
+/** What a quota source tells of unless another resource is named. */
+#define RESOURCE_DEFAULT "core"
+
+/** The origin that stands for a source of `resource`; NULL or "" is the default. Free it. */
+char *scope_source_origin(const char *resource);
+
 bool scope_names_source(const char *origin);
 bool scope_is_source(scope_id scope);
 

@@ -371,9 +371,8 @@ struct gate *gate_new(struct store *store, const struct gate_options *options,
         terms.total.poll_interval = terms.key.poll_interval;
         terms.key.poll_interval = 0;
     }
-    const char *resource = options->source_resource ? options->source_resource : "core";
     terms.key.source = terms.total.source = gate->source =
-        g_strconcat(ORIGIN_SOURCE, resource, NULL);
+        scope_source_origin(options->source_resource);
     terms.key.replaces = terms.total.replaces =
         terms.key.rule_count > 0 || terms.total.rule_count > 0;
     gate->has_total = terms.total.rule_count > 0 || terms.total.poll_interval > 0 ||

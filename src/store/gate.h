@@ -26,7 +26,7 @@ enum gate_health {
 struct gate_options {
     struct book_terms terms; /**< The gate moves `key.poll_interval` to where it belongs. */
     bool keyed;
-    /** What the quota source tells of; NULL is "core". Jobs of another resource ignore it. */
+    /** What the quota source tells of; NULL is the default. Jobs of other resources ignore it. */
     const char *source_resource;
     enum gate_outage outage;
     uint64_t client; /**< Unique among the processes that share the store. */
