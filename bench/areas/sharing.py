@@ -32,15 +32,19 @@ def least_share_percent(referee: Referee, processes: int, start: float, end: flo
     return 100 * min(counts[each] for each in range(processes)) * processes / counts.total()
 
 
-def contend(lab: Lab, processes: int, store: Sequence[Argument], used: int, fair: bool) -> None:
+def contend(lab: Lab, stores: Sequence[Sequence[Argument]], used: int, fair: bool) -> None:
     """Each process has more work than the whole quota, so that all want it until time is up."""
+    processes = len(stores)
     referee = strict_server(lab)
     lists = [
         lab.write(numbered(f"{referee.url}/{each}", 2 * SECONDS * RATE))
         for each in range(processes)
     ]
     first_started = time.time()
-    clients = [ratelim(lab, *SHARED, *store, "--run-for", SECONDS, urls) for urls in lists]
+    clients = [
+        ratelim(lab, *SHARED, *store, "--run-for", SECONDS, urls)
+        for store, urls in zip(stores, lists)
+    ]
     last_started = time.time()
     jobs = sum(len(client.wait([WORK_LEFT]).lines()) for client in clients)
     judge_ratelim(lab, referee, RATE, jobs, least_used=used)
@@ -62,7 +66,7 @@ def share_sqlite(lab: Lab) -> None:
     """2, 16 and 64 processes share 200/s through SQLite"""
     for processes in CROWDS:
         with lab.trial(f"{processes} of ratelim"):
-            contend(lab, processes, ("--state-dir", lab.new_folder()), used=95, fair=True)
+            contend(lab, [("--state-dir", lab.new_folder())] * processes, used=95, fair=True)
 
 
 @benchmark
@@ -70,13 +74,13 @@ def share_redis(lab: Lab) -> None:
     """2, 16 and 64 processes share 200/s through Redis"""
     for processes in CROWDS:
         with lab.trial(f"{processes} of ratelim"):
-            contend(lab, processes, ("--redis", Redis(lab).url), used=95, fair=True)
+            contend(lab, [("--redis", Redis(lab).await_age().url)] * processes, used=95, fair=True)
     with lab.trial("2 of Bottleneck"):
         contend_bottleneck(lab, 2, Redis(lab).url, jobs_each=300)
 
 
 def distant_redis(lab: Lab) -> str:
-    return redis_url(slow_link(lab, Redis(lab).port, 10))
+    return redis_url(slow_link(lab, Redis(lab).await_age().port, 10))
 
 
 @benchmark
@@ -84,9 +88,19 @@ def share_far_redis(lab: Lab) -> None:
     """2, 16 and 64 processes share 200/s through Redis, with a 20 ms round trip"""
     for processes in CROWDS:
         with lab.trial(f"{processes} of ratelim"):
-            contend(lab, processes, ("--redis", distant_redis(lab)), used=90, fair=False)
+            contend(lab, [("--redis", distant_redis(lab))] * processes, used=90, fair=False)
     with lab.trial("2 of Bottleneck"):
         contend_bottleneck(lab, 2, distant_redis(lab), jobs_each=50)
+
+
+@benchmark
+def share_near_and_far(lab: Lab) -> None:
+    """Four processes beside Redis share 200/s with one that has a 20 ms round trip"""
+    for pacing, burst in (("in bursts", RATE), ("evenly", 1)):
+        with lab.trial(f"ratelim, {pacing}"):
+            redis = Redis(lab).await_age()
+            urls = [redis.url] * 4 + [redis_url(slow_link(lab, redis.port, 10))]
+            contend(lab, [("--redis", url, "--burst", burst) for url in urls], used=90, fair=True)
 
 
 def survive(lab: Lab, url: str, fault: Callable[[], None]) -> None:

@@ -1,6 +1,7 @@
 """Private Redis servers, on free loopback ports."""
 
 import subprocess
+import time
 
 from bench.harness.lab import Lab
 from bench.harness.process import Argument, wait_until
@@ -24,6 +25,11 @@ class Redis:
             "redis-server", *self._options, "--bind", "127.0.0.1", "--port", self.port
         )
         self.wait_for("PONG", "ping")
+
+    def await_age(self) -> "Redis":
+        """ratelim pauses at a server that has only just started, which would shorten a trial."""
+        time.sleep(2)
+        return self
 
     def kill(self) -> None:
         self._process.kill()

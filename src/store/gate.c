@@ -274,7 +274,8 @@ static usec next_report_at(const struct gate *gate) {
 }
 
 static usec next_batch_at(const struct gate *gate) {
-    return MIN(next_ask_at(gate), next_report_at(gate));
+    const usec due_at = MIN(next_ask_at(gate), next_report_at(gate));
+    return MAX(due_at, gate->store->yields_until);
 }
 
 usec gate_advance(struct gate *gate) {

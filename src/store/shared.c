@@ -6,6 +6,9 @@
 
 #define FIRST_SWEEP 4096
 
+/* After this many conflicts a step asks the others to go at its pace. */
+#define RACES_TO_ASK_FOR_ROOM 2
+
 /* A step that only joins a queue gives way after this many conflicts, for a few round trips. */
 #define RACES_WORTH_RUNNING 3
 #define FIRST_RETREAT 4
@@ -55,6 +58,8 @@ static void send_swap(struct shared_store *shared) {
         .rings = (const uint64_t *)shared->rings->data,
         .ring_count = shared->rings->len,
         .guarded = true,
+        .round_trip =
+            shared->races_lost >= RACES_TO_ASK_FOR_ROOM ? skew_distance(&shared->skew) : 0,
     };
     shared->sent_at = shared->clock();
     shared->backend->ops->swap(shared->backend, &shared->swap, on_swapped, shared);
@@ -125,6 +130,9 @@ static void on_swapped(const GError *error, void *data) {
         return;
     }
     const usec now = shared->clock();
+    shared->skew.slowest = swap->slowest;
+    shared->store.yields_until =
+        now + skew_time_to_yield(&shared->skew, swap->time - swap->slowest_at);
     const struct step_clock assumed = skew_clock(&shared->skew, now);
     const bool committed = swap->committed && shared->computed;
     for (guint i = 0; committed && i < shared->cells->len; i++) {

@@ -15,7 +15,7 @@ bool skew_observe(struct skew *skew, usec time, usec sent_at, usec heard_at) {
     const usec late = time - sent_at;
     const usec taken = MIN(heard_at - sent_at, LONGEST_ROUND_TRIP);
     if (!skew->measured) {
-        *skew = (struct skew){true, early, late, heard_at, MIN(taken, FIRST_GUESS)};
+        *skew = (struct skew){true, early, late, heard_at, MIN(taken, FIRST_GUESS), 0};
         return true;
     }
     const usec drift = (heard_at - skew->measured_at) / DRIFT + 1;
@@ -31,11 +31,24 @@ bool skew_observe(struct skew *skew, usec time, usec sent_at, usec heard_at) {
     return contradiction <= TOLERANCE;
 }
 
+usec skew_distance(const struct skew *skew) {
+    return MIN(skew->late - skew->early, LONGEST_ROUND_TRIP);
+}
+
+usec skew_time_to_yield(const struct skew *skew, usec ago) {
+    const usec slowest = CLAMP(skew->slowest, 0, LONGEST_ROUND_TRIP);
+    /* It needs one round trip to hear of our last swap, and one for its own. */
+    const usec needed = 2 * slowest + slowest / 2;
+    return skew_distance(skew) < slowest / 2 ? needed - CLAMP(ago, 0, needed) : 0;
+}
+
 struct step_clock skew_clock(const struct skew *skew, usec now) {
+    /* All go at the pace of the slowest, or the ledger would never be still for long enough. */
+    const usec round_trip = CLAMP(skew->slowest, skew->round_trip, LONGEST_ROUND_TRIP);
     /* Time to lose two races for the swap; then, starts enough to last until the next turn. */
-    const usec lead = 3 * skew->round_trip;
+    const usec lead = 3 * round_trip;
     return (struct step_clock){
-        .timing = {now + skew->early, lead, lead + 6 * skew->round_trip + 2 * USEC_MS},
+        .timing = {now + skew->early, lead, lead + 6 * round_trip + 2 * USEC_MS},
         .early_offset = skew->early,
         .late_offset = skew->late,
     };

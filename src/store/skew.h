@@ -10,6 +10,7 @@ struct skew {
     usec late;
     usec measured_at;
     usec round_trip;
+    usec slowest; /**< The round trip of a distant client that was losing races, or 0. */
 };
 
 /**
@@ -17,6 +18,12 @@ struct skew {
  * contradicts what was known by more than drift explains: a clock was set, or it is another's.
  */
 bool skew_observe(struct skew *skew, usec time, usec sent_at, usec heard_at);
+
+/** About the quickest round trip of late, which leaves out this process's own delays. */
+usec skew_distance(const struct skew *skew);
+
+/** How long to leave the backend to the slowest client, which lost a race this long `ago`. */
+usec skew_time_to_yield(const struct skew *skew, usec ago);
 
 /** The clock for a step that is computed at our `now`. */
 struct step_clock skew_clock(const struct skew *skew, usec now);

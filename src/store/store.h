@@ -39,6 +39,9 @@ struct store {
     usec closed_until;
     bool put_off; /**< The last step had asks and found it closed. It may have been applied. */
 
+    /** Until then it should be given no step, so that a distant client can get a swap in. */
+    usec yields_until;
+
     /** `error` is as a backend gives it. After one, the step may or may not have been applied. */
     void (*done)(const GError *error, void *data);
     /** Something that this process waits for has come closer, or a connection was lost. */

@@ -10,6 +10,8 @@ struct remote {
     GHashTable *cells; /* Names to GBytes. */
     GPtrArray *links;
     int generation;
+    usec slowest;
+    usec slowest_at;
     usec opens_at; /* When the recess after the wipe ends; 0 until a client has noticed that. */
 };
 
@@ -27,15 +29,16 @@ struct link {
     void *data;
     GPtrArray *found; /* The cells' values, on their way back after a conflict. */
     int answered_by;
+    usec delay; /* Each way, at most. */
 };
 
-static usec one_way(const struct remote *remote) {
-    return world_pick(remote->scenario->store_delay / 2, remote->scenario->store_delay);
+static usec one_way(const struct link *link) {
+    return world_pick(link->delay / 2, link->delay);
 }
 
 static void ring(const struct link *link) {
     if (link->bell) {
-        world_after(one_way(link->remote), link->process, link->bell, link->bell_data);
+        world_after(one_way(link), link->process, link->bell, link->bell_data);
     }
 }
 
@@ -98,12 +101,25 @@ static void begin_recess(struct remote *remote) {
     }
 }
 
+static void exchange_round_trips(struct remote *remote, struct swap *swap) {
+    swap->slowest = swap->time < remote->slowest_at + 10 * USEC_SECOND ? remote->slowest : 0;
+    swap->slowest_at = remote->slowest_at;
+    const bool is_news =
+        swap->time > swap->slowest_at + 3 * swap->slowest || swap->round_trip > 2 * swap->slowest;
+    if (is_news && swap->round_trip > swap->slowest * 3 / 4 &&
+        remote->scenario->planted != PLANTED_NO_ROOM) {
+        remote->slowest = swap->round_trip;
+        remote->slowest_at = swap->time;
+    }
+}
+
 static void receive_swap(void *data) {
     struct link *link = data;
     struct remote *remote = link->remote;
     struct swap *swap = link->swap;
     swap->time = WORLD_EPOCH + world_now();
     swap->committed = true;
+    exchange_round_trips(remote, swap);
     if (link->generation != remote->generation) {
         begin_recess(remote);
         swap->committed = false;
@@ -119,7 +135,7 @@ static void receive_swap(void *data) {
         commit(remote, swap);
     }
     const bool lost = world_chance(remote->scenario->loss_share);
-    world_after(lost ? TIMEOUT : one_way(remote), link->process, lost ? time_out : receive_reply,
+    world_after(lost ? TIMEOUT : one_way(link), link->process, lost ? time_out : receive_reply,
                 link);
 }
 
@@ -132,7 +148,7 @@ static void send_swap(struct backend *backend, struct swap *swap, backend_done_f
     if (world_chance(link->remote->scenario->loss_share)) {
         world_after(TIMEOUT, link->process, time_out, link);
     } else {
-        world_after(one_way(link->remote), NULL, receive_swap, link);
+        world_after(one_way(link), NULL, receive_swap, link);
     }
 }
 
@@ -157,6 +173,9 @@ struct backend *remote_connect(struct remote *remote, struct process *process) {
         .remote = remote,
         .process = process,
         .generation = UNHEARD,
+        .delay = remote->links->len < (guint)remote->scenario->near_clients
+                     ? SCENARIO_NEAR
+                     : remote->scenario->store_delay,
         .found = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
     };
     g_ptr_array_add(remote->links, link);

@@ -19,7 +19,8 @@ struct scenario scenario_draw(void) {
     scenario.shared = world_chance(0.7);
     if (scenario.shared) {
         scenario.clients = (int)world_pick(1, SCENARIO_CLIENTS_MAX);
-        scenario.store_delay = world_chance(0.3) ? 10 * USEC_MS : 200;
+        scenario.store_delay = world_chance(0.3) ? 10 * USEC_MS : SCENARIO_NEAR;
+        scenario.near_clients = (int)world_pick(0, scenario.clients - 1);
     }
     scenario.jobs_each = (int)world_pick(100, 240) / scenario.clients;
     scenario.request_delay = world_pick(1, 120) * USEC_MS;
@@ -45,6 +46,22 @@ struct scenario scenario_draw(void) {
     scenario.wipes = scenario.shared && !scenario.crashes && !scenario.keys && world_chance(0.5);
     /* A lost reply can keep the only witness away for longer than the recess. */
     scenario.newcomer = scenario.wipes && scenario.clients > 1 && scenario.loss_share == 0;
+    return scenario;
+}
+
+struct scenario scenario_draw_contest(void) {
+    struct scenario scenario = {
+        .rule_count = 1, .largest_cost = 1, .width = 64, .shared = true, .contest = true};
+    const int64_t rate = world_pick(2, 20) * 10;
+    scenario.rules[0] = (struct rule){.count = rate * AMOUNT_ONE, .period = USEC_SECOND};
+    rule_configure(&scenario.rules[0], ALGORITHM_WINDOW, world_chance(0.5) ? AMOUNT_ONE : 0,
+                   RULE_MARGIN_AUTO);
+    scenario.clients = (int)world_pick(2, SCENARIO_CLIENTS_MAX);
+    scenario.near_clients = (int)world_pick(1, scenario.clients - 1);
+    scenario.store_delay = world_pick(2, 25) * USEC_MS;
+    scenario.jobs_each = (int)(SCENARIO_CONTEST_SECONDS * rate / scenario.clients);
+    scenario.request_delay = 2 * USEC_MS;
+    scenario.reply_delay = world_pick(1, 100) * USEC_MS;
     return scenario;
 }
 

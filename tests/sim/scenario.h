@@ -5,6 +5,10 @@
 
 #define SCENARIO_CLIENTS_MAX 8
 #define SCENARIO_RULES_MAX 2
+#define SCENARIO_CONTEST_SECONDS 30
+
+/** The delay each way to a store on the same network, in microseconds. */
+#define SCENARIO_NEAR 200
 
 /** Faults that a test plants, to see the checker catch them. */
 enum planted_fault {
@@ -13,6 +17,7 @@ enum planted_fault {
     PLANTED_LOST_SETTLEMENT,
     PLANTED_DATED_AT_REPLY,
     PLANTED_NO_RECESS,
+    PLANTED_NO_ROOM,
 };
 
 struct scenario {
@@ -27,7 +32,9 @@ struct scenario {
     int64_t width; /**< -j */
 
     bool shared;
+    bool contest;       /**< Each client must get a fair share. */
     usec store_delay;   /**< Each way, at most. */
+    int near_clients;   /**< The first few are SCENARIO_NEAR to the store, whatever that says. */
     usec request_delay; /**< From a launch to the arrival, at most. */
     usec reply_delay;   /**< From there to the reply, at most. */
 
@@ -42,5 +49,8 @@ struct scenario {
 
 /** The world must have begun. */
 struct scenario scenario_draw(void);
+
+/** Equals with plenty of work contend for one limit, and some are far from the store. */
+struct scenario scenario_draw_contest(void);
 
 bool scenario_is_calm(const struct scenario *scenario);

@@ -14,6 +14,7 @@ struct cast {
     struct scenario scenario;
     struct remote *remote;
     struct client clients[SCENARIO_CLIENTS_MAX];
+    bool unfair;
 };
 
 static void crash(void *data) {
@@ -45,10 +46,22 @@ static void wipe(void *data) {
     }
 }
 
+/* Halfway through, when all still have work. */
+static void compare_shares(void *data) {
+    struct cast *cast = data;
+    int64_t fewest = INT64_MAX;
+    int64_t all = 0;
+    for (int i = 0; i < cast->scenario.clients; i++) {
+        fewest = MIN(fewest, cast->clients[i].attempts);
+        all += cast->clients[i].attempts;
+    }
+    cast->unfair = 2 * fewest * cast->scenario.clients < all;
+}
+
 /* What went wrong, or NULL. */
-static char *simulate(uint32_t seed, enum planted_fault planted) {
+static char *simulate(uint32_t seed, struct scenario draw(void), enum planted_fault planted) {
     world_begin(seed);
-    struct cast cast = {.scenario = scenario_draw()};
+    struct cast cast = {.scenario = draw()};
     const struct scenario *scenario = &cast.scenario;
     cast.scenario.planted = planted;
     cast.remote = remote_new(scenario);
@@ -66,9 +79,13 @@ static char *simulate(uint32_t seed, enum planted_fault planted) {
     if (scenario->wipes) {
         world_after(world_pick(1, 5 * USEC_SECOND), NULL, wipe, &cast);
     }
+    if (scenario->contest) {
+        world_after(SCENARIO_CONTEST_SECONDS * USEC_SECOND / 2, NULL, compare_shares, &cast);
+    }
     world_run(USEC_HOUR);
 
-    char *fault = checker_judge(checker);
+    char *fault =
+        cast.unfair ? g_strdup("a client got under half an equal share") : checker_judge(checker);
     for (int i = 0; i < scenario->clients; i++) {
         if (!fault && !client_is_done(&cast.clients[i]) && !(scenario->crashes && i == 0)) {
             fault = g_strdup_printf("a job of client %d did not get exactly one result", i);
@@ -81,12 +98,12 @@ static char *simulate(uint32_t seed, enum planted_fault planted) {
     return fault;
 }
 
-static void test_seeds(void) {
+static void try_seeds(struct scenario draw(void), uint32_t one_in) {
     const char *only = g_getenv("SIM_SEED");
     const uint32_t first = only ? (uint32_t)strtoul(only, NULL, 10) : 1;
-    const uint32_t count = only ? 1 : g_test_thorough() ? THOROUGH_SEEDS : QUICK_SEEDS;
+    const uint32_t count = only ? 1 : (g_test_thorough() ? THOROUGH_SEEDS : QUICK_SEEDS) / one_in;
     for (uint32_t seed = first; seed < first + count; seed++) {
-        g_autofree char *fault = simulate(seed, PLANTED_NOTHING);
+        g_autofree char *fault = simulate(seed, draw, PLANTED_NOTHING);
         if (fault) {
             g_test_message("SIM_SEED=%u: %s", seed, fault);
             g_test_fail();
@@ -94,25 +111,37 @@ static void test_seeds(void) {
     }
 }
 
-static void assert_caught(enum planted_fault planted, const char *verdict) {
+static void test_seeds(void) {
+    try_seeds(scenario_draw, 1);
+}
+
+/* A contest has many more jobs. */
+static void test_contests(void) {
+    try_seeds(scenario_draw_contest, 25);
+}
+
+static void assert_caught(struct scenario draw(void), enum planted_fault planted,
+                          const char *verdict) {
     int caught = 0;
     for (uint32_t seed = 1; seed <= QUICK_SEEDS && caught < 3; seed++) {
-        g_autofree char *fault = simulate(seed, planted);
+        g_autofree char *fault = simulate(seed, draw, planted);
         caught += fault && strstr(fault, verdict);
     }
-    g_assert_cmpint(caught, >=, 3);
+    g_assert_cmpint(caught, ==, 3);
 }
 
 static void test_planted_faults(void) {
-    assert_caught(PLANTED_DATED_AT_DISPATCH, "over the limit");
-    assert_caught(PLANTED_LOST_SETTLEMENT, "over the limit");
-    assert_caught(PLANTED_DATED_AT_REPLY, "sat idle");
-    assert_caught(PLANTED_NO_RECESS, "over the limit");
+    assert_caught(scenario_draw, PLANTED_DATED_AT_DISPATCH, "over the limit");
+    assert_caught(scenario_draw, PLANTED_LOST_SETTLEMENT, "over the limit");
+    assert_caught(scenario_draw, PLANTED_DATED_AT_REPLY, "sat idle");
+    assert_caught(scenario_draw, PLANTED_NO_RECESS, "over the limit");
+    assert_caught(scenario_draw_contest, PLANTED_NO_ROOM, "equal share");
 }
 
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/sim/seeds", test_seeds);
+    g_test_add_func("/sim/contests", test_contests);
     g_test_add_func("/sim/planted-faults", test_planted_faults);
     return g_test_run();
 }

@@ -136,6 +136,25 @@ static void test_every_key_expires(void) {
     g_assert_cmpstr(rings, ==, "1");
 }
 
+static void test_slowest_round_trip(void) {
+    struct redis_fixture *redis = redis_fixture_new("");
+    g_autoptr(probe) client = join(redis);
+    /* The first swap of a client never commits. */
+    struct swap distant = {.guarded = true, .round_trip = USEC_MINUTE};
+    g_assert_false(probe_swap(client, &distant));
+    struct swap nearer = {.guarded = true, .round_trip = USEC_SECOND};
+    probe_swap(client, &nearer);
+    struct swap alike = {.guarded = true, .round_trip = USEC_MINUTE};
+    probe_swap(client, &alike);
+    struct swap look = {.guarded = true};
+    probe_swap(client, &look);
+    g_assert_cmpint(look.slowest, ==, USEC_MINUTE);
+    g_assert_cmpint(look.slowest_at, ==, nearer.slowest_at);
+    g_assert_cmpint(look.slowest_at, >, 0);
+    redis_fixture_await(redis, "keys=2,expires=2,", "INFO keyspace");
+    redis_fixture_free(redis);
+}
+
 static void test_any_bytes_as_a_prefix(void) {
     static const char *const prefixes[] = {"a", "*", "?", "[a]", "\\a", "", "{}", "a b\r\n\xff%s"};
     g_autoptr(redis_fixture) redis = redis_fixture_new("");
@@ -325,6 +344,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/redis/unix-socket", test_unix_socket);
     g_test_add_func("/redis/noscript", test_noscript);
     g_test_add_func("/redis/every-key-expires", test_every_key_expires);
+    g_test_add_func("/redis/slowest-round-trip", test_slowest_round_trip);
     g_test_add_func("/redis/any-bytes-as-a-prefix", test_any_bytes_as_a_prefix);
     g_test_add_func("/redis/foreign-key", test_foreign_key);
     g_test_add_func("/redis/restart", test_restart);

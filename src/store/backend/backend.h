@@ -33,10 +33,14 @@ struct swap {
     size_t ring_count;
     /** Look out for a loss that only other clients saw. It may then fail to commit regardless. */
     bool guarded;
+    /** If guarded: a round trip to make known for some seconds, commit or not. */
+    usec round_trip;
 
     bool committed;  /**< Out: every cell was as seen. Otherwise nothing was changed. */
     usec time;       /**< Out: the store's Unix time, read between the call and the callback. */
     bool restarted;  /**< Out: since the last swap, writes may have been lost. */
+    usec slowest;    /**< Out: about the longest `round_trip` that is known, or 0. */
+    usec slowest_at; /**< Out: when that was last made known. */
     usec closed_for; /**< Out, once after a loss: how much of the recess is left. */
 };
 

@@ -59,7 +59,7 @@ static void add_cell(GPtrArray *words, const struct cell *cell) {
 static GPtrArray *swap_words(const struct redis_backend *self, bool with_era) {
     const struct swap *swap = self->swap;
     const size_t cell_count = swap->cell_count + with_era;
-    const size_t key_count = cell_count + swap->ring_count;
+    const size_t key_count = cell_count + swap->ring_count + with_era;
     GPtrArray *words = self->sent_script
                            ? start_script("EVAL", swap_script, MAX(key_count, 1))
                            : start_script("EVALSHA", self->swap_sha, MAX(key_count, 1));
@@ -73,14 +73,15 @@ static GPtrArray *swap_words(const struct redis_backend *self, bool with_era) {
         g_autofree char *key = bell_key(self, swap->rings[i]);
         redis_words_add(words, "%s", key);
     }
-    if (key_count == 0) {
-        /* In a cluster, the clock that counts is that of the node with the cells. */
-        redis_words_add(words, "%s", self->stem);
+    /* With no other key it takes the swap to the node whose clock counts, in a cluster. */
+    if (with_era || key_count == 0) {
+        redis_words_add(words, "%sslowest", self->stem);
     }
 
     redis_words_add(words, "%d", CELL_STAMP_SIZE);
     redis_words_add(words, "%zu", cell_count);
     redis_words_add(words, "%zu", swap->ring_count);
+    redis_words_add(words, "%" PRId64, swap->round_trip);
     for (size_t i = 0; i < swap->cell_count; i++) {
         add_cell(words, swap->cells[i]);
     }
@@ -92,7 +93,7 @@ static GPtrArray *swap_words(const struct redis_backend *self, bool with_era) {
 
 static void send_swap(struct redis_backend *self) {
     const struct swap *swap = self->swap;
-    const bool writes = swap->ring_count > 0 || swap_stores(swap);
+    const bool writes = swap->ring_count > 0 || swap->round_trip > 0 || swap_stores(swap);
     redis_era_prepare(&self->era, writes);
     redis_client_call(self->client, writes ? REDIS_CALL_WRITE : REDIS_CALL_READ,
                       swap_words(self, swap->guarded));
@@ -104,10 +105,12 @@ static void send_swap(struct redis_backend *self) {
 static bool read_swap(struct redis_backend *self, const redisReply *reply) {
     struct swap *swap = self->swap;
     const redisReply *time = redis_reply_at(reply, 0, REDIS_REPLY_INTEGER);
-    if (!time) {
+    const redisReply *slowest = redis_reply_at(reply, 1, REDIS_REPLY_INTEGER);
+    const redisReply *slowest_at = redis_reply_at(reply, 2, REDIS_REPLY_INTEGER);
+    if (!time || !slowest || !slowest_at) {
         return false;
     }
-    for (size_t i = 1; i < reply->elements; i += 2) {
+    for (size_t i = 3; i < reply->elements; i += 2) {
         const redisReply *index = redis_reply_at(reply, i, REDIS_REPLY_INTEGER);
         const redisReply *value = redis_reply_at(reply, i + 1, REDIS_REPLY_STRING);
         if (!index || (size_t)index->integer >= swap->cell_count + swap->guarded) {
@@ -119,7 +122,9 @@ static bool read_swap(struct redis_backend *self, const redisReply *reply) {
         cell->seen = value ? g_bytes_new(value->str, value->len) : NULL;
     }
     swap->time = time->integer;
-    swap->committed = reply->elements == 1;
+    swap->slowest = slowest->integer;
+    swap->slowest_at = slowest_at->integer;
+    swap->committed = reply->elements == 3;
     swap->closed_for = 0;
     return true;
 }

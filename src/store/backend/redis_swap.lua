@@ -1,27 +1,39 @@
 -- Swap every cell or none.
 --
--- KEYS: the cells, then the bells to ring.
--- ARGV: the size of a stamp, the number of cells, the number of bells, then for each cell:
---       1 if it was last seen present or else 0, the stamp seen,
+-- KEYS: the cells, then the bells to ring, then perhaps the slowest round trip.
+-- ARGV: the size of a stamp, the number of cells, the number of bells, a round trip to make known
+--       or 0, then for each cell: 1 if it was last seen present or else 0, the stamp seen,
 --       the milliseconds to keep the new value (0 to only check), and that value.
--- Returns the time in microseconds. Then, for each cell that is not as seen, its index from 0 and
--- its value or nil; if there is any such cell, nothing was changed.
+-- Returns the time, the slowest round trip and when that was made known, in microseconds. Then, for
+-- each cell that is not as seen, its index from 0 and its value or nil; if there is any such cell,
+-- none was changed.
 
 local BELL_MS = 60000
+local SLOWEST_MS = 10000
 
 local stamp_size, cells, bells = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3])
 local time = redis.call('TIME')
-local reply = {time[1] * 1000000 + time[2]}
+local now = time[1] * 1000000 + time[2]
 
+local slowest_key = KEYS[cells + bells + 1]
+local known, since = (slowest_key and redis.call('GET', slowest_key) or ''):match('(%d+) (%d+)')
+local slowest, slowest_at, own = tonumber(known) or 0, tonumber(since) or 0, tonumber(ARGV[4])
+-- Others yield for a while from that time, and must all come back together to leave a gap.
+local is_news = math.abs(now - slowest_at) > 3 * slowest or own > 2 * slowest
+if slowest_key and is_news and own > 0.75 * slowest then
+    redis.call('SET', slowest_key, string.format('%.0f %.0f', own, now), 'PX', SLOWEST_MS)
+end
+
+local reply = {now, slowest, slowest_at}
 for i = 1, cells do
     local value = redis.call('GET', KEYS[i])
-    local seen = ARGV[4 * i] == '1' and ARGV[4 * i + 1]
+    local seen = ARGV[4 * i + 1] == '1' and ARGV[4 * i + 2]
     if (value and value:sub(1, stamp_size)) ~= seen then
         reply[#reply + 1] = i - 1
         reply[#reply + 1] = value
     end
 end
-if #reply > 1 then
+if #reply > 3 then
     return reply
 end
 
@@ -32,8 +44,8 @@ for i = cells + 1, cells + bells do
     redis.call('LTRIM', KEYS[i], 0, 0)
 end
 for i = 1, cells do
-    if ARGV[4 * i + 2] ~= '0' then
-        redis.call('SET', KEYS[i], ARGV[4 * i + 3], 'PX', ARGV[4 * i + 2])
+    if ARGV[4 * i + 3] ~= '0' then
+        redis.call('SET', KEYS[i], ARGV[4 * i + 4], 'PX', ARGV[4 * i + 3])
     end
 end
 return reply
