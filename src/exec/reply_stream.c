@@ -6,6 +6,9 @@
 
 #define DATA_FIELD "data:"
 
+/* What is read to tell a stream from a document that is too large to load. */
+#define FIRST_LINE_MAX ((size_t)1024 * 1024)
+
 /* Cuts the next line out of `*rest`, which becomes NULL after the last. */
 static char *take_line(char **rest) {
     char *line = *rest;
@@ -59,12 +62,15 @@ static void add_lines(GPtrArray *chunks, char *rest) {
 }
 
 GPtrArray *reply_stream_chunks(const struct capture *output) {
-    g_autoptr(GString) text = capture_head(output, REPLY_JSON_MAX);
+    g_autoptr(GString) text = capture_head(output, FIRST_LINE_MAX);
     char *rest = skip_blanks(text->str);
     const char *first = take_line(&rest);
     const bool has_events = is_event_field(first);
-    if (!(has_events || (rest && is_document(first))) ||
-        !capture_read(output, output->size - (int64_t)text->len, text->str, text->len, NULL)) {
+    if (!has_events && !(rest && is_document(first))) {
+        return NULL;
+    }
+    g_string_set_size(text, MIN((size_t)output->size, (size_t)REPLY_JSON_MAX));
+    if (!capture_read(output, output->size - (int64_t)text->len, text->str, text->len, NULL)) {
         return NULL;
     }
     GPtrArray *chunks = g_ptr_array_new_with_free_func(g_free);
