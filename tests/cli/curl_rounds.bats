@@ -65,11 +65,8 @@ gated() {
     request_count 1
 }
 
-@test "a curl line pays for its rounds before it starts, and is dated from the last" {
+@test "a curl line that pays for its rounds is dated from the last" {
     printf "curl -s --digest -u a:b '$URL/%s?$DIGEST&delay=150&then'\n" 1 2 3 4 >list
-    exits 0 ratelim -r 4/400ms list
+    exits 0 ratelim -r 4/400ms --cost 2 list
     referee '.fullest <= 4 and .requests == 8' 400
-    exits 1 ratelim -r 2/h <<<"curl -s --anyauth -u a:b $URL/5"
-    says 'cost of 3'
-    exits 0 ratelim -r 2/h --cost 2 <<<"curl -s --anyauth -u a:b $URL/6"
 }

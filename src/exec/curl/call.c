@@ -185,15 +185,8 @@ bool curl_group_has_any(const struct curl_group *group, ...) {
     return has_any;
 }
 
-int curl_group_auth_rounds(const struct curl_group *group) {
-    /* With a choice, a first request only finds out which schemes the server has. */
-    const bool shakes_hands = curl_group_has_any(group, "ntlm", "ntlm-wb", "negotiate", NULL);
-    const bool has_digest = curl_group_has(group, "digest");
-    if (curl_group_has(group, "anyauth") ||
-        (shakes_hands && (has_digest || curl_group_has(group, "basic")))) {
-        return 3;
-    }
-    return shakes_hands || has_digest ? 2 : 1;
+bool curl_group_logs_in(const struct curl_group *group) {
+    return curl_group_has_any(group, "anyauth", "digest", "negotiate", "ntlm", "ntlm-wb", NULL);
 }
 
 bool curl_setting_is_data(const struct curl_setting *setting) {

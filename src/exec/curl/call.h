@@ -74,8 +74,8 @@ bool curl_group_has_any(const struct curl_group *group, ...) G_GNUC_NULL_TERMINA
 /** Whether -d, -F or the like gives its requests a body. */
 bool curl_group_posts(const struct curl_group *group);
 
-/** The most requests that it takes to log in at a URL, that for the URL itself included. */
-int curl_group_auth_rounds(const struct curl_group *group);
+/** Whether it may answer a server's challenge with a further request. */
+bool curl_group_logs_in(const struct curl_group *group);
 
 /** Whether the option adds to a request's body, as -d does. */
 bool curl_setting_is_data(const struct curl_setting *setting);

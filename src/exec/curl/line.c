@@ -150,11 +150,11 @@ static struct curl_call *call_of(const struct curl_line *line) {
     return curl_call_parse((const char *const *)line->words + 1, NULL);
 }
 
-int curl_line_auth_rounds(const struct curl_line *line) {
+bool curl_line_logs_in(const struct curl_line *line) {
     struct curl_call *call = call_of(line);
-    const int rounds = curl_group_auth_rounds(call->groups->pdata[0]);
+    const bool logs_in = curl_group_logs_in(call->groups->pdata[0]);
     curl_call_free(call);
-    return rounds;
+    return logs_in;
 }
 
 static char *first_url(const struct curl_group *group) {
@@ -187,11 +187,7 @@ void curl_line_place(struct job *job, bool per_host) {
         return;
     }
     struct curl_call *call = call_of(&line);
-    const struct curl_group *group = call->groups->pdata[0];
-    set_origin(job, group, per_host);
-    if (job->cost.requests == AMOUNT_ONE) {
-        job->cost.requests *= curl_group_auth_rounds(group);
-    }
+    set_origin(job, call->groups->pdata[0], per_host);
     curl_call_free(call);
     curl_line_clear(&line);
 }

@@ -12,11 +12,8 @@ struct curl_line {
 struct curl_line curl_line_read(const struct job *job);
 void curl_line_clear(struct curl_line *line);
 
-/** How many requests its login may take; 1 without one. It must have `words`. */
-int curl_line_auth_rounds(const struct curl_line *line);
+/** As curl_group_logs_in(). It must have `words`. */
+bool curl_line_logs_in(const struct curl_line *line);
 
-/**
- * If the line shows where its first request goes, set `curl_url`, `origin` and the host's key.
- * The default cost is raised to cover the rounds of a login.
- */
+/** If the line shows where its first request goes, set `curl_url`, `origin` and the host's key. */
 void curl_line_place(struct job *job, bool per_host);

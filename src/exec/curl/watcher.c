@@ -26,7 +26,7 @@ struct watched {
     char *method;
     bool may_restart; /* Nothing has come of the line yet. */
     bool is_idempotent;
-    bool logs_in; /* It has paid for several rounds, so it is dated once the last is answered. */
+    bool logs_in; /* It may take several rounds, so it is dated once the last is answered. */
     bool was_refused;
 };
 
@@ -136,7 +136,7 @@ void watcher_start(struct watcher *watcher, const struct attempt *attempt,
         .number = ++watcher->last_number,
         .witness = witness_new(context),
         .may_restart = line->is_first,
-        .logs_in = curl_line_auth_rounds(line) > 1,
+        .logs_in = curl_line_logs_in(line),
         .is_idempotent = classify_is_repeatable(context->classifier, attempt->job, NULL),
     };
     g_hash_table_insert(watcher->running, &watched->number, watched);

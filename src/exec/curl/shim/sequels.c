@@ -38,7 +38,7 @@ static bool has_body_from_file(const struct curl_group *group) {
 struct sequels sequels_of(const struct curl_group *group, const struct curl_target *target) {
     return (struct sequels){
         .redirects = redirects_allowed(group),
-        .server.is_wanted = curl_group_auth_rounds(group) > 1,
+        .server.is_wanted = curl_group_logs_in(group),
         .proxy.is_wanted = curl_group_has_any(group, "proxy-anyauth", "proxy-digest",
                                               "proxy-negotiate", "proxy-ntlm", NULL),
         .withholds_body =
