@@ -1,8 +1,7 @@
 #include "app/attempts.h"
 
 #include "app/declared.h"
-
-#include <sys/resource.h>
+#include "base/file.h"
 
 /* For the input, the output, the store and the loop. */
 #define SPARE_DESCRIPTORS 32
@@ -60,13 +59,8 @@ bool attempts_new_source(struct quota_source **source, struct exec *exec,
 }
 
 int64_t attempts_fit_jobs(int64_t wanted) {
-    const rlim_t needed = (rlim_t)wanted * EXEC_DESCRIPTORS_PER_JOB + SPARE_DESCRIPTORS;
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= needed) {
-        return wanted;
-    }
     /* No higher than needed: children inherit it, and some cannot cope with a high one. */
-    limit.rlim_cur = MIN(needed, limit.rlim_max);
-    setrlimit(RLIMIT_NOFILE, &limit);
-    return MAX(((int64_t)limit.rlim_cur - SPARE_DESCRIPTORS) / EXEC_DESCRIPTORS_PER_JOB, 1);
+    const int64_t needed = MIN(wanted, INT32_MAX) * EXEC_DESCRIPTORS_PER_JOB + SPARE_DESCRIPTORS;
+    const int64_t limit = file_raise_limit(needed);
+    return MAX((limit - SPARE_DESCRIPTORS) / EXEC_DESCRIPTORS_PER_JOB, 1);
 }

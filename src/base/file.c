@@ -1,6 +1,8 @@
 #include "base/file.h"
 
 #include <fcntl.h>
+#include <glib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 bool file_is_same(const struct stat *one, const struct stat *other) {
@@ -12,6 +14,16 @@ bool file_is_named_twice(const char *path, const char *other) {
     struct stat second;
     return stat(path, &first) == 0 && S_ISREG(first.st_mode) && stat(other, &second) == 0 &&
            file_is_same(&first, &second);
+}
+
+int64_t file_raise_limit(int64_t wanted) {
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    if (limit.rlim_cur < (rlim_t)wanted) {
+        limit.rlim_cur = MIN((rlim_t)wanted, limit.rlim_max);
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+    return (int64_t)MIN((rlim_t)wanted, limit.rlim_cur);
 }
 
 void file_close(int *fd) {

@@ -8,10 +8,10 @@
 #include "app/console.h"
 #include "app/serve/site.h"
 #include "app/signals.h"
+#include "base/file.h"
 #include "output/watch/listen.h"
 
 #include <signal.h>
-#include <sys/resource.h>
 
 #define HEADER_SIZE_MAX ((size_t)32 * 1024)
 #define BODY_SIZE_MAX ((size_t)32 * 1024)
@@ -25,12 +25,8 @@
 
 /* As many as the limit on descriptors allows, once that has been raised. */
 static int fit_connections(const struct site *site, struct log *log) {
-    const rlim_t spare = SPARE_DESCRIPTORS + (rlim_t)site->routes->len * DESCRIPTORS_PER_ROUTE;
-    struct rlimit limit;
-    getrlimit(RLIMIT_NOFILE, &limit);
-    limit.rlim_cur = MIN(CONNECTIONS_MAX + spare, limit.rlim_max);
-    setrlimit(RLIMIT_NOFILE, &limit);
-    const int connections = limit.rlim_cur > spare ? (int)(limit.rlim_cur - spare) : 1;
+    const int64_t spare = SPARE_DESCRIPTORS + (int64_t)site->routes->len * DESCRIPTORS_PER_ROUTE;
+    const int connections = (int)MAX(file_raise_limit(CONNECTIONS_MAX + spare) - spare, 1);
     if (connections < CONNECTIONS_MAX) {
         log_notice(log, "taking %d connections at once, to fit the limit on open files",
                    connections);

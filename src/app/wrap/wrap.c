@@ -3,11 +3,11 @@
 #include "app/foreground.h"
 #include "app/signals.h"
 #include "app/wrap/calls.h"
+#include "base/file.h"
 #include "exec/curl/den.h"
 
 #include <signal.h>
 #include <string.h>
-#include <sys/resource.h>
 
 /* How long what the script left in the background is given to make its next call. */
 #define LINGER USEC_SECOND
@@ -138,19 +138,10 @@ static bool start_script(struct wrap *wrap) {
     return true;
 }
 
-/* Each waiting call holds a descriptor. The script has been started, so it does not inherit this.
- */
-static void raise_descriptor_limit(void) {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
-}
-
 static void serve_script(struct wrap *wrap) {
     den_let_go(&wrap->den);
-    raise_descriptor_limit();
+    /* Each waiting call holds a descriptor. The script has started, and does not inherit this. */
+    file_raise_limit(INT64_MAX);
     wrap->slack = event_new(wrap->base, wrap->den.slack, EV_READ, on_slack, wrap);
     event_add(wrap->slack, NULL);
     pump_stir(wrap->engine.pump);
