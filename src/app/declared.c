@@ -32,6 +32,17 @@ static struct terms terms_of(const GArray *rules, const struct options *options)
     };
 }
 
+/* An id has only two ledgers of its own, and a monthly run must still find its limits there. */
+#define ID_LINGER (40 * USEC_DAY)
+
+static usec key_linger(const struct options *options) {
+    /* Anyone can make up keys for a server, and they must not pile up in the store. */
+    if (options->command == COMMAND_SERVE) {
+        return USEC_MINUTE;
+    }
+    return options_are_keyed(options) ? USEC_DAY : ID_LINGER;
+}
+
 struct book_terms declared_terms(const struct options *options) {
     const struct options_limits *limits = &options->limits;
     struct book_terms terms = {
@@ -40,8 +51,8 @@ struct book_terms declared_terms(const struct options *options) {
         .rules_for = limits->rates_for->len > 0 ? rules_by_key(limits->rates_for) : NULL,
     };
     terms.key.slots = limits->slots;
-    /* Anyone can make up keys for a server, and they must not pile up in the store. */
-    terms.key.linger = options->command == COMMAND_SERVE ? USEC_MINUTE : 0;
+    terms.key.linger = key_linger(options);
+    terms.total.linger = ID_LINGER;
     if (options->dynamic.quota_url || options->dynamic.quota_cmd) {
         terms.key.poll_interval = options->dynamic.quota_interval;
     }

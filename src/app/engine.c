@@ -91,7 +91,7 @@ static struct dispatcher *new_dispatcher(struct engine *engine) {
     const struct options_control *control = &engine->options->control;
     const struct dispatcher_options options = {
         .jobs = engine->jobs,
-        .keyed = limits->key || limits->per_host,
+        .keyed = options_are_keyed(engine->options),
         .per_host = limits->per_host,
         .retry = {control->retries, control->retry_delay},
         .breaker = {control->breaker.failures, control->breaker.cooldown},

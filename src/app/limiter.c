@@ -96,7 +96,7 @@ struct limiter *limiter_new(struct event_base *base, const struct limiter_setup 
     const struct options_dynamic *dynamic = &options->dynamic;
     const struct gate_options gate = {
         .terms = limiter->terms,
-        .keyed = options->limits.key || options->limits.per_host,
+        .keyed = options_are_keyed(options),
         .source_resource = dynamic->quota_path ? dynamic->quota_path : dynamic->quota_resource,
         .outage = outage_of(setup),
         .client = (uint64_t)g_random_int() << 32 | g_random_int(),

@@ -182,3 +182,7 @@ void options_free(struct options *options) {
     g_ptr_array_unref(options->memory);
     g_free(options);
 }
+
+bool options_are_keyed(const struct options *options) {
+    return options->limits.key || options->limits.per_host;
+}

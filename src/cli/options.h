@@ -239,3 +239,6 @@ struct options {
  */
 struct options *options_parse(char *const *arguments, char **environment, GError **error);
 void options_free(struct options *options);
+
+/** Whether each key has limits of its own. */
+bool options_are_keyed(const struct options *options);

@@ -42,6 +42,14 @@ with_clock() {
     requests 'length == 9 and (.[3:] | span) >= 500'
 }
 
+@test "a run a month later still finds the stored limit" {
+    skip_if_sanitized "faketime cannot be loaded beside ASan"
+    start_server
+    exits 0 ratelim try --id a -r 2/h
+    urls 3 | exits 75 with_clock +32d --id a --max-wait 1s
+    request_count 2
+}
+
 @test "hosts whose clocks are ten seconds apart obey one limit through Redis" {
     skip_if_sanitized "faketime cannot be loaded beside ASan"
     start_server

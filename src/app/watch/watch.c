@@ -29,10 +29,6 @@ struct watch {
     bool has_shown_progress;
 };
 
-static bool is_keyed(const struct options *options) {
-    return options->limits.key || options->limits.per_host;
-}
-
 /* The item's key and origin are still as the dispatcher has them. */
 static void emit(struct watch *watch, struct events_item item) {
     const bool is_hooked = watch->hook && item.kind == EVENTS_LIMITED;
@@ -172,7 +168,8 @@ static void tell_rules(struct watch *watch) {
         tell_rule(watch, &g_array_index(limits->total_rates, struct rule, i), false, NULL);
     }
     for (guint i = 0; i < limits->rates->len; i++) {
-        tell_rule(watch, &g_array_index(limits->rates, struct rule, i), is_keyed(options), NULL);
+        tell_rule(watch, &g_array_index(limits->rates, struct rule, i), options_are_keyed(options),
+                  NULL);
     }
     for (guint i = 0; i < limits->rates_for->len; i++) {
         const struct options_key_rule *own =
@@ -223,11 +220,11 @@ static bool open_progress(struct watch *watch, struct event_base *base, GError *
         exec_divert_stderr(watch->setup.exec, relay_fd(watch->relay));
     }
     g_autoptr(GArray) rules = g_array_copy(options->limits.total_rates);
-    if (!is_keyed(options)) {
+    if (!options_are_keyed(options)) {
         g_array_append_vals(rules, options->limits.rates->data, options->limits.rates->len);
     }
     const struct outlook_options outlook = {(const struct rule *)rules->data, rules->len,
-                                            is_keyed(options), options->sharing.id != NULL,
+                                            options_are_keyed(options), options->sharing.id != NULL,
                                             watch->setup.jobs};
     watch->outlook = outlook_new(&outlook, usec_now());
     watch->progress = progress_new(base, streams, read_progress, watch);
