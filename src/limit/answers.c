@@ -16,6 +16,7 @@ struct turn {
     scope_id scope;
     usec since;               /* The client's place in the queue. */
     int64_t granted;          /* Starts in this turn. */
+    bool came_early;          /* Even its first start was far off, so the horizon leaves it few. */
     const struct ask *denied; /* The first ask that it held back. */
 };
 
@@ -192,6 +193,11 @@ static bool turn_away(struct ask *ask) {
     return true;
 }
 
+/* A client that was woken early must not lose its place for the little that it could take. */
+static bool is_spent(const struct turn *turn, int64_t share) {
+    return turn->granted > (turn->came_early ? share / 2 : 0);
+}
+
 static void answer(struct sitting *sitting, struct ask *ask) {
     struct check checks[CHECKS_MAX];
     uint32_t turns[CHECKS_MAX];
@@ -220,7 +226,7 @@ static void answer(struct sitting *sitting, struct ask *ask) {
         prospects[i] =
             prospect_of(report->ledger, &asker, &report->terms->reserve, &sitting->clock->timing);
         readiness_delay(&start, prospects[i].ready.at, prospects[i].ready.hold);
-        served |= sitting->turns.items[turns[i]].granted > 0;
+        served |= is_spent(&sitting->turns.items[turns[i]], prospects[i].share);
         if (!prospects[i].grantable &&
             (worst == count || prospects[i].wake_at > prospects[worst].wake_at)) {
             worst = i;
@@ -246,6 +252,9 @@ static void answer(struct sitting *sitting, struct ask *ask) {
     for (size_t i = 0; i < count; i++) {
         charge(sitting, &checks[i], ask, start.at);
         struct turn *turn = &sitting->turns.items[turns[i]];
+        if (turn->granted == 0) {
+            turn->came_early = start.at > sitting->now + sitting->clock->timing.lead;
+        }
         if (++turn->granted >= prospects[i].share) {
             turn->since = USEC_NEVER;
         }
