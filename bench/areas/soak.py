@@ -20,7 +20,7 @@ RATE = 30
 # More than a fair share of four, so that every worker is busy to the end.
 JOBS_EACH = RATE * SECONDS // 3
 KILL_EVERY_S = 7
-RESTART_EVERY_S = 45
+LOSS_EVERY_S = 22
 SERVER_HABITS = {
     "": 900,
     "delay=700": 30,
@@ -122,7 +122,7 @@ def growth(samples: list[int]) -> int:
 
 @on_request
 def soak(lab: Lab) -> None:
-    """Eight processes, a flaky server, Redis restarts and kills, for ten minutes"""
+    """Eight processes, a flaky server, Redis restarts, flushes and kills, for ten minutes"""
     dice = random.Random(1)
     redis = Redis(lab)
     crews = {
@@ -134,10 +134,11 @@ def soak(lab: Lab) -> None:
         for crew in crews.values():
             for worker in crew.watched:
                 worker.sample()
-            if second % KILL_EVERY_S == 0:
+            # A process that starts as Redis loses its state has seen none of it.
+            if second % KILL_EVERY_S == 0 or second % LOSS_EVERY_S == 0:
                 dice.choice(crew.victims).kill_and_resume()
-        if second % RESTART_EVERY_S == 0:
-            redis.restart_empty()
+        if second % LOSS_EVERY_S == 0:
+            dice.choice([redis.restart_empty, redis.flush])()
     for crew in crews.values():
         crew.stop()
     for store, crew in crews.items():

@@ -38,6 +38,9 @@ class Redis:
         self.kill()
         self._start()
 
+    def flush(self) -> None:
+        self.wait_for("OK", "flushall")
+
     def wait_for(self, answer: str, *command: str) -> None:
         ask = ["redis-cli", "-h", "127.0.0.1", "-p", str(self.port), *command]
         wait_until(
