@@ -95,9 +95,44 @@ rebooted() {
 @test "a kill with no restart undoes nothing, and the resume flushes for it" {
     urls 1 >list
     cut_at got/1 --journal j --save 'got/{name}' list
-    exits 0 traced -y -e trace=sync,fdatasync -- --journal j --save 'got/{name}' list
-    calls_match '^sync .*fdatasync:j-wal'
+    exits 0 traced -y -e trace=sync,syncfs,fdatasync -- --journal j --save 'got/{name}' list
+    calls_match '^syncfs:got .*fdatasync:j-wal'
+    lacks 'sync()' trace
     request_count 1
+}
+
+@test "a journal that has lost its log is refused, so no POST is sent twice" {
+    urls 2 >list
+    cut_at got/1 --journal j -j 1 --data a=b --save 'got/{name}' list
+    cp j copy
+    for _ in 1 2; do
+        exits 2 ratelim --journal copy --data a=b --save 'got/{name}' list
+        says 'copy-wal'
+    done
+    request_count 1
+    cp j-wal copy-wal
+    exits 0 ratelim --journal copy --data a=b --save 'got/{name}' list
+    request_count 2
+    : >j-wal
+    exits 0 ratelim --journal j --data a=b --save 'got/{name}' list
+}
+
+@test "a journal whose log another program has folded in still resumes" {
+    urls 2 >list
+    cut_at got/1 --journal j -j 1 --data a=b --save 'got/{name}' list
+    sqlite3 j 'PRAGMA integrity_check'
+    [[ ! -e j-wal ]]
+    exits 0 rebooted --journal j --data a=b --save 'got/{name}' list
+    says 'another program.*incomplete'
+    request_count 2
+}
+
+@test "a slow flush before a POST lets no window go over the limit" {
+    urls 20 >list
+    exits 0 traced -P "$PWD/j-wal" -e inject=fdatasync:delay_exit=700ms:when=7+3 -- \
+        --journal j -r 5/300ms --data a=b list
+    referee '.requests == 20 and .fullest <= 5' 300
+    grep -q DELAYED trace
 }
 
 @test "a POST whose reply never reached the disk is unknown, and is not sent again" {

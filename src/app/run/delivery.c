@@ -4,20 +4,13 @@
 #include "app/run/leftovers.h"
 #include "app/run/lobby.h"
 #include "app/watch/watch.h"
+#include "base/file.h"
+#include "job/template.h"
 
 #include <inttypes.h>
-#include <unistd.h>
-
-static bool is_same_file(const char *path, const char *other) {
-    struct stat file;
-    struct stat other_file;
-    return path && other && stat(path, &file) == 0 && stat(other, &other_file) == 0 &&
-           S_ISREG(file.st_mode) && file.st_dev == other_file.st_dev &&
-           file.st_ino == other_file.st_ino;
-}
 
 static bool check_apart(const char *option, const char *path, const char *other, GError **error) {
-    return !is_same_file(path, other) ||
+    return !path || !other || !file_is_named_twice(path, other) ||
            error_set(error, ERROR_USAGE, "%s %s is also another output; give it a file of its own",
                      option, path);
 }
@@ -36,6 +29,20 @@ bool delivery_claim(struct delivery *delivery, struct engine *engine, struct fee
                         check_apart("--journal", journal, options->watch.metrics, error));
 }
 
+/* The next flush vouches for the files that a killed run saved last, whichever they are. */
+static void take_over_saved_files(struct journal *journal, const struct options *options,
+                                  struct log *log) {
+    struct template *save = template_new(options->output.save, TEMPLATE_PATH, true, NULL);
+    g_autofree char *folder = g_path_get_dirname(template_prefix(save));
+    template_free(save);
+    if (!journal_rely_on_earlier_files(journal, folder)) {
+        log_error(log,
+                  "--journal %s: another program has opened it since its run was cut off; if that "
+                  "was by a power cut, the files saved in the last second may be incomplete",
+                  options->resume.journal);
+    }
+}
+
 bool delivery_open(struct delivery *delivery, struct event_base *base, results_change_fn *on_change,
                    void *data, GError **error) {
     struct engine *engine = delivery->engine;
@@ -44,10 +51,8 @@ bool delivery_open(struct delivery *delivery, struct event_base *base, results_c
     if (failed && !(delivery->leftovers = leftovers_new(options, error))) {
         return false;
     }
-    const struct journal *journal = delivery->resume.journal;
-    /* The next flush vouches for the files that a killed run saved last, whichever they are. */
-    if (journal && options->output.save && journal_flush_at(journal) < USEC_NEVER) {
-        sync();
+    if (delivery->resume.journal && options->output.save) {
+        take_over_saved_files(delivery->resume.journal, options, engine->console.log);
     }
     const struct results_options output = {options->output.json, options->output.keep_order,
                                            options->output.file, options->http.method,

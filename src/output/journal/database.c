@@ -40,8 +40,9 @@ static const char schema[] =
     "CREATE INDEX held_by_job ON held(digest, occurrence);"
     "CREATE TABLE outputs(name TEXT PRIMARY KEY, size INT, tail INT) WITHOUT ROWID";
 
-/* `mark` has a row while there are commits that are not flushed; see flush.c. */
+/* `mark` has a row while there are commits that are not flushed. For `needs_log`, see flush.c. */
 static const char additions_of_format_2[] = "CREATE TABLE mark(boot TEXT, pages INT);"
+                                            "ALTER TABLE runs ADD needs_log INT;"
                                             "ALTER TABLE jobs ADD was_done INT;"
                                             "ALTER TABLE recent ADD was_done INT;"
                                             "PRAGMA user_version = 2;";
@@ -81,6 +82,7 @@ static const char *const queries[QUERY_COUNT] = {
     [QUERY_MARK] = "INSERT INTO mark VALUES(?, ?)",
     [QUERY_FIND_MARK] = "SELECT boot, pages FROM mark",
     [QUERY_UNMARK] = "DELETE FROM mark WHERE true",
+    [QUERY_SET_NEEDS_LOG] = "UPDATE runs SET needs_log = ?",
 };
 
 static void fail(struct journal *journal, enum error_code code, const char *cause) {
@@ -173,6 +175,19 @@ static bool create_tables(struct journal *journal) {
     return execute(journal, sql);
 }
 
+static void remove_log_at_close(struct journal *journal) {
+    sqlite3_db_config(journal->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
+}
+
+static void refuse_for_lack_of_log(struct journal *journal, const char *log) {
+    g_autofree char *cause = g_strdup_printf(
+        "what its last run did is in %s, which is missing; put that back, or make an empty file of "
+        "that name to do those jobs again",
+        log);
+    fail(journal, ERROR_USAGE, cause);
+    remove_log_at_close(journal);
+}
+
 static bool connect_to_file(struct journal *journal) {
     /* SQLite gives names such as ":memory:" and "file:x" a meaning. */
     g_autofree char *path =
@@ -183,6 +198,8 @@ static bool connect_to_file(struct journal *journal) {
         return false;
     }
     sqlite3_db_config(journal->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    const char *log = sqlite3_filename_wal(sqlite3_db_filename(journal->db, "main"));
+    const bool had_log = access(log, F_OK) == 0;
     execute(journal, "PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = NORMAL");
     const int64_t format = read_number(journal, "PRAGMA user_version");
     /* The tables come before the log, so that the header is in the file itself. */
@@ -193,6 +210,10 @@ static bool connect_to_file(struct journal *journal) {
                      "PRAGMA cache_size = -6000");
     journal->page_size = read_number(journal, "PRAGMA page_size");
     journal->is_marked = format > 1 && read_number(journal, "SELECT EXISTS(SELECT * FROM mark)");
+    journal->needs_log = format > 1 && read_number(journal, "SELECT needs_log FROM runs");
+    if (journal->needs_log && !had_log) {
+        refuse_for_lack_of_log(journal, log);
+    }
     flush_prepare(journal);
     return execute(journal, "BEGIN") && (format != 1 || execute(journal, additions_of_format_2));
 }
@@ -212,6 +233,7 @@ void database_open(struct journal *journal, bool *held_elsewhere) {
     if (open_file(journal, held_elsewhere) && flush_undo_other_boot(journal) && !journal->error) {
         database_close(journal);
         open_file(journal, held_elsewhere);
+        journal->is_past_undoing = journal->is_marked;
     }
     if (journal->error) {
         return;
@@ -230,8 +252,8 @@ void database_close(struct journal *journal) {
     for (size_t i = 0; i < QUERY_COUNT; i++) {
         g_clear_pointer(&journal->queries[i], sqlite3_finalize);
     }
-    if (journal->db && !journal->is_marked && !journal->error) {
-        sqlite3_db_config(journal->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
+    if (journal->db && !journal->is_marked && !journal->needs_log && !journal->error) {
+        remove_log_at_close(journal);
     }
     g_clear_pointer(&journal->db, sqlite3_close);
     if (journal->lock_fd >= 0) {

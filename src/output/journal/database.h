@@ -31,6 +31,7 @@ enum query {
     QUERY_MARK,
     QUERY_FIND_MARK,
     QUERY_UNMARK,
+    QUERY_SET_NEEDS_LOG,
     QUERY_COUNT,
 };
 
@@ -58,8 +59,11 @@ struct journal {
     int output_fd;
     int64_t output_size;
 
-    char *boot;     /**< Differs after each start of the machine; NULL if unknown. */
-    bool is_marked; /**< The log has commits that are not flushed. */
+    char *boot;           /**< Differs after each start of the machine; NULL if unknown. */
+    bool is_marked;       /**< The log has commits that are not flushed. */
+    bool is_past_undoing; /**< Another boot's were folded into the file, by some other program. */
+    bool needs_log;       /**< As the latest commit has it. */
+    bool has_own_log;     /**< This run has started the log over. */
     usec flush_at;
     struct dirty *dirty;
     int64_t page_size;
@@ -94,8 +98,7 @@ bool database_succeeded(struct journal *journal, int status);
 /** Whether nothing has failed. */
 bool database_check(const struct journal *journal, GError **error);
 
-/** If the machine has restarted since the last flush, go back to that: the file must be reopened.
- */
+/** Go back to the last flush if the machine has restarted since. If so, reopen the file. */
 bool flush_undo_other_boot(struct journal *journal);
 
 /** Before the first transaction. */

@@ -11,6 +11,7 @@
 struct dirty {
     GHashTable *files;
     GHashTable *folders;
+    bool has_unnamed; /* Some files are known only by a folder above them. */
     int stream_fd;
     char *stream_name; /* NULL without a stream. */
     off_t stream_size; /* At its last flush. */
@@ -36,6 +37,11 @@ void dirty_free(struct dirty *dirty) {
 void dirty_add(struct dirty *dirty, const char *path) {
     g_hash_table_add(dirty->files, g_strdup(path));
     g_hash_table_add(dirty->folders, g_path_get_dirname(path));
+}
+
+void dirty_add_below(struct dirty *dirty, const char *folder) {
+    g_hash_table_add(dirty->folders, g_strdup(folder));
+    dirty->has_unnamed = true;
 }
 
 void dirty_set_stream(struct dirty *dirty, int fd, const char *name) {
@@ -98,10 +104,11 @@ static bool flush_stream(struct dirty *dirty, GError **error) {
 }
 
 bool dirty_flush(struct dirty *dirty, GError **error) {
-    const bool ok = g_hash_table_size(dirty->files) > FEW_FILES
+    const bool ok = dirty->has_unnamed || g_hash_table_size(dirty->files) > FEW_FILES
                         ? flush_file_systems(dirty->folders, error)
                         : flush_each(dirty->files, error) && flush_each(dirty->folders, error);
     g_hash_table_remove_all(dirty->files);
     g_hash_table_remove_all(dirty->folders);
+    dirty->has_unnamed = false;
     return ok && flush_stream(dirty, error);
 }

@@ -11,6 +11,9 @@ void dirty_free(struct dirty *dirty);
 /** A file that was just written or named. It counts for the next flush only. */
 void dirty_add(struct dirty *dirty, const char *path);
 
+/** Likewise, all that is below this folder and on its file system. */
+void dirty_add_below(struct dirty *dirty, const char *folder);
+
 /** A regular file that keeps being written. `fd` is borrowed, and `name` is for messages. */
 void dirty_set_stream(struct dirty *dirty, int fd, const char *name);
 

@@ -3,6 +3,9 @@
  * that it vouches for. The first commit after a flush therefore leaves a mark: which boot this is,
  * and how long SQLite's log was at that flush. The next flush, outputs first, removes the mark.
  * Whoever finds the mark of another boot cuts the log back, as the power cut itself might have.
+ *
+ * While a run lasts, the file alone is out of date. It says so itself, in `needs_log`, and the
+ * first commit in the log takes that back. So a copy that lacks the log does not pass for whole.
  */
 #include "output/journal/database.h"
 
@@ -41,12 +44,27 @@ static void cut_log(struct journal *journal) {
 }
 
 /* Only while there is no mark, since this cannot be undone. The next commit starts the log over. */
-static void fold_log(struct journal *journal) {
+static bool fold_log(struct journal *journal) {
     errno = 0;
-    if (database_succeeded(
-            journal,
-            sqlite3_wal_checkpoint_v2(journal->db, NULL, SQLITE_CHECKPOINT_RESTART, NULL, NULL))) {
-        journal->log_pages = journal->flushed_pages = 0;
+    journal->log_pages = journal->flushed_pages = 0;
+    return database_succeeded(
+        journal,
+        sqlite3_wal_checkpoint_v2(journal->db, NULL, SQLITE_CHECKPOINT_RESTART, NULL, NULL));
+}
+
+static bool commit_needs_log(struct journal *journal, bool needs_log) {
+    sqlite3_stmt *query = database_query(journal, QUERY_SET_NEEDS_LOG, NULL);
+    sqlite3_bind_int(query, 1, needs_log);
+    database_change(journal, query);
+    journal->needs_log = needs_log;
+    return database_commit(journal);
+}
+
+static void start_log_over(struct journal *journal) {
+    if (commit_needs_log(journal, true) && fold_log(journal) && commit_needs_log(journal, false) &&
+        database_succeeded(journal, sync_log(journal))) {
+        journal->flushed_pages = journal->log_pages;
+        journal->has_own_log = true;
     }
 }
 
@@ -83,6 +101,13 @@ void journal_rely_on_file(struct journal *journal, const char *path) {
     dirty_add(journal->dirty, path);
 }
 
+bool journal_rely_on_earlier_files(struct journal *journal, const char *folder) {
+    if (journal->is_marked) {
+        dirty_add_below(journal->dirty, folder);
+    }
+    return !journal->is_past_undoing;
+}
+
 void journal_rely_on_stream(struct journal *journal, int fd, const char *name) {
     dirty_set_stream(journal->dirty, fd, name);
 }
@@ -108,8 +133,8 @@ bool journal_flush(struct journal *journal, GError **error) {
     journal->is_marked = false;
     journal->flushed_pages = journal->log_pages;
     journal->flush_at = usec_now() + FLUSH_INTERVAL;
-    if (journal->log_pages >= LOG_PAGES_MAX) {
-        fold_log(journal);
+    if (!journal->has_own_log || journal->log_pages >= LOG_PAGES_MAX) {
+        start_log_over(journal);
     }
     return database_check(journal, error);
 }

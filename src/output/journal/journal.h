@@ -99,6 +99,12 @@ int journal_open_output(struct journal *journal, const char *path, GError **erro
 /** This file was just written or named, and has to be on disk before what is recorded next. */
 void journal_rely_on_file(struct journal *journal, const char *path);
 
+/**
+ * Before the first flush: likewise for what a killed run saved last, somewhere below `folder`.
+ * False if the machine has restarted since, and the journal could not go back to its last flush.
+ */
+bool journal_rely_on_earlier_files(struct journal *journal, const char *folder);
+
 /** Likewise for all that is ever written to the results' regular file. `fd` is borrowed. */
 void journal_rely_on_stream(struct journal *journal, int fd, const char *name);
 
