@@ -1,12 +1,9 @@
 #include "app/run/course.h"
 
 #include "app/run/pages.h"
-#include "output/format.h"
-#include "output/journal/identity.h"
-#include "output/save.h"
+#include "app/run/saving.h"
+#include "app/run/trail.h"
 
-#include <inttypes.h>
-#include <string.h>
 #include <unistd.h>
 
 struct courses {
@@ -25,14 +22,8 @@ struct course {
     struct courses *courses;
     const struct job *job;
     bool may_have_acted; /* A request or command that is not safe to repeat has gone out. */
-    char *conditions;
-
-    int64_t pages;
-    char *next_page;
-    GHashTable *pages_met; /* Hashes of bookmarks. */
-    char *dead_end;
-    char *draft;
-    int64_t saved;
+    struct trail trail;
+    struct saving saving;
 
     /* Of the attempt in flight. */
     const struct hop *hop;
@@ -42,11 +33,8 @@ struct course {
 
 static void course_free(void *data) {
     struct course *course = data;
-    g_clear_pointer(&course->pages_met, g_hash_table_unref);
-    g_free(course->conditions);
-    g_free(course->next_page);
-    g_free(course->dead_end);
-    g_free(course->draft);
+    trail_clear(&course->trail);
+    saving_clear(&course->saving);
     g_free(course);
 }
 
@@ -56,9 +44,11 @@ static struct course *course_of(struct courses *courses, const struct job *job) 
         course = g_new(struct course, 1);
         *course = (struct course){.courses = courses,
                                   .job = job,
-                                  .pages = job->history.pages,
-                                  .next_page = g_strdup(job->next_page),
-                                  .saved = job->history.saved};
+                                  .trail = trail_of(courses->options, courses->resume, job),
+                                  .saving = {.job = job,
+                                             .journal = courses->journal,
+                                             .method = courses->options->http.method,
+                                             .size = job->history.saved}};
         g_hash_table_insert(courses->begun, GSIZE_TO_POINTER(job->seq), course);
     }
     return course;
@@ -72,78 +62,26 @@ static bool is_plain(const struct courses *courses) {
 static void record(const struct course *course, struct journal_entry entry) {
     if (course->courses->journal) {
         g_autofree char *next_page =
-            course->next_page
-                ? resume_hide_credentials(course->courses->resume, course->job, course->next_page)
-                : NULL;
+            course->trail.next_page ? resume_hide_credentials(course->courses->resume, course->job,
+                                                              course->trail.next_page)
+                                    : NULL;
         entry.time = usec_unix();
         entry.was_done = course->job->history.was_done;
-        entry.pages = course->pages;
-        entry.saved = course->saved;
+        entry.pages = course->trail.pages;
+        entry.saved = course->saving.size;
         entry.next_page = next_page;
-        entry.conditions = course->conditions;
+        entry.conditions = course->saving.conditions;
         journal_record(course->courses->journal, course->job, &entry);
     }
 }
 
 /* ---- Pages ---- */
 
-/* Whether the job has not been led there before. */
-static bool meet_page(struct course *course, const char *bookmark) {
-    const struct resume *resume = course->courses->resume;
-    g_autofree char *hidden =
-        resume->journal ? resume_hide_credentials(resume, course->job, bookmark) : NULL;
-    const int64_t hash = identity_of_text(hidden ? hidden : bookmark);
-    if (course->courses->journal) {
-        journal_add_page(course->courses->journal, course->job, hash);
-    }
-    return g_hash_table_add(course->pages_met, g_memdup2(&hash, sizeof hash));
-}
-
-static void recall_pages(struct course *course) {
-    struct journal *journal = course->courses->journal;
-    const struct job *job = course->job;
-    course->pages_met = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    if (journal && job->next_page) {
-        journal_list_pages(journal, job, course->pages_met);
-    } else if (journal) {
-        journal_forget_pages(journal, job);
-    }
-    g_autofree char *first = pages_bookmark(job, job->url);
-    meet_page(course, first);
-}
-
-/* Sets the ending's `next` or `dead_end`, unless this was the last page. Returns the bookmark. */
-static char *look_ahead(struct course *course, struct ending *ending) {
-    const struct options *options = course->courses->options;
-    const struct job *job = course->job;
-    const int64_t page = course->pages + 1;
-    if (options->pages.max_pages > 0 && page >= options->pages.max_pages) {
-        return NULL;
-    }
-    g_autoptr(GError) error = NULL;
-    char *next = pages_find_next(&options->pages, job, course->hop ? course->hop->url : job->url,
-                                 ending, &error);
-    if (next && !course->pages_met) {
-        recall_pages(course);
-    }
-    if (next && !meet_page(course, next)) {
-        error_set(&error, ERROR_USAGE, "it leads back to a page already fetched, in a loop");
-    } else if (next) {
-        ending->next = pages_hop(options, job, next, page, &error);
-    }
-    if (error) {
-        ending->dead_end = course->dead_end =
-            g_strdup_printf("cannot go on from page %" PRId64 ": %s", page, error->message);
-        g_clear_pointer(&next, g_free);
-    }
-    return next;
-}
-
 static void on_turned(void *data, const struct result *result) {
     struct courses *courses = data;
     struct course *course = course_of(courses, result->job);
     struct result page = *result;
-    page.page = ++course->pages;
+    page.page = ++course->trail.pages;
     g_autoptr(GError) error = NULL;
     if (!results_add_page(courses->results, &page, &error)) {
         engine_fail(courses->engine, error);
@@ -157,68 +95,6 @@ static struct hop *on_resumed(void *data, const struct job *job) {
     return pages_hop(courses->options, job, job->next_page, job->history.pages, NULL);
 }
 
-/* ---- Files ---- */
-
-/* The header lines that will ask whether what was just saved has changed. */
-static char *conditions_of(const struct ending *ending) {
-    static const char *const names[][2] = {{"ETag", "If-None-Match"},
-                                           {"Last-Modified", "If-Modified-Since"}};
-    GString *lines = g_string_new(NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        g_autofree char *value = ending_header(ending, names[i][0]);
-        if (value && *value && !strpbrk(value, "\r\n")) {
-            g_string_append_printf(lines, "%s%s: %s", lines->len ? "\n" : "", names[i][1], value);
-        }
-    }
-    return g_string_free(lines, lines->len == 0);
-}
-
-static void rely_on(const struct course *course, const char *path) {
-    if (course->courses->journal) {
-        journal_rely_on_file(course->courses->journal, path);
-    }
-}
-
-static bool save_by_draft(struct course *course, const struct ending *ending, bool is_paged,
-                          GError **error) {
-    const char *path = course->job->save;
-    if (!course->draft) {
-        course->draft = save_draft_path(path, course->courses->journal != NULL);
-    }
-    if (!save_append(path, course->draft, &course->saved, &ending->outcome.out,
-                     is_paged && format_lacks_newline(&ending->outcome), error)) {
-        return false;
-    }
-    if (ending->next || ending->dead_end) {
-        rely_on(course, course->draft);
-        return true;
-    }
-    /* A power cut would bring back the record that calls the old file done. */
-    const bool is_vouched_for = course->job->history.was_done && course->job->history.has_file;
-    return (!is_vouched_for || save_flush(path, course->draft, error)) &&
-           save_publish(path, course->draft, error);
-}
-
-static bool save(struct course *course, const struct ending *ending, GError **error) {
-    const struct courses *courses = course->courses;
-    const struct job *job = course->job;
-    if (ending->outcome.http_status == 304) {
-        course->conditions = job->conditions ? g_strjoinv("\n", job->conditions) : NULL;
-        return true;
-    }
-    const bool is_paged = job->kind == JOB_URL && (courses->follows_pages || course->pages > 0);
-    if ((is_paged || job->history.has_file || !save_at_once(job->save, &ending->outcome.out)) &&
-        !save_by_draft(course, ending, is_paged, error)) {
-        return false;
-    }
-    rely_on(course, job->save);
-    if (courses->journal && !is_paged &&
-        strcmp(job_method(job, courses->options->http.method), "GET") == 0) {
-        course->conditions = conditions_of(ending);
-    }
-    return true;
-}
-
 /* ---- Attempts ---- */
 
 static void take_success(struct course *course, struct ending *ending, GError **error) {
@@ -229,16 +105,20 @@ static void take_success(struct course *course, struct ending *ending, GError **
                      job->save);
         return;
     }
+    const bool is_paged =
+        job->kind == JOB_URL && (course->courses->follows_pages || course->trail.pages > 0);
     g_autofree char *next =
-        course->courses->follows_pages && job->kind == JOB_URL ? look_ahead(course, ending) : NULL;
-    if (!job->save || save(course, ending, error)) {
-        g_free(course->next_page);
-        course->next_page = g_steal_pointer(&next);
+        course->courses->follows_pages && job->kind == JOB_URL
+            ? trail_look_ahead(&course->trail, course->hop ? course->hop->url : job->url, ending)
+            : NULL;
+    if (!job->save || saving_add(&course->saving, ending, is_paged, error)) {
+        g_free(course->trail.next_page);
+        course->trail.next_page = g_steal_pointer(&next);
         return;
     }
     /* It starts again at its first page, since the draft is in doubt. */
-    g_clear_pointer(&course->next_page, g_free);
-    g_clear_pointer(&course->dead_end, g_free);
+    g_clear_pointer(&course->trail.next_page, g_free);
+    g_clear_pointer(&course->trail.dead_end, g_free);
     g_clear_pointer(&ending->next, hop_free);
     ending->dead_end = NULL;
     ending->error = *error;
@@ -336,7 +216,7 @@ static enum journal_state state_after(const struct course *course, enum job_stat
     case STATUS_UNKNOWN:
         return JOURNAL_UNKNOWN;
     default:
-        if (course->dead_end) {
+        if (course->trail.dead_end) {
             return JOURNAL_DEAD_END;
         }
         return course->may_have_acted ? JOURNAL_FAILED : JOURNAL_HARMLESS;
@@ -359,11 +239,11 @@ static bool conclude(struct course *course, const struct result *result, GError 
                        .failure = result->outcome->failure,
                        .printed = courses->options->output.json ||
                                   (job->kind != JOB_URL && result->outcome->out.size > 0)});
-    if (courses->journal && course->pages > 0 && !course->next_page) {
+    if (courses->journal && course->trail.pages > 0 && !course->trail.next_page) {
         journal_forget_pages(courses->journal, job);
     }
     struct result numbered = *result;
-    numbered.page = courses->follows_pages && job->kind == JOB_URL ? course->pages + 1 : 0;
+    numbered.page = courses->follows_pages && job->kind == JOB_URL ? course->trail.pages + 1 : 0;
     return results_add(courses->results, &numbered, error);
 }
 
@@ -374,8 +254,8 @@ bool courses_finish(struct courses *courses, const struct result *result, GError
     }
     struct course *course = course_of(courses, job);
     const bool ok = conclude(course, result, error);
-    if (course->draft && !(courses->journal && course->next_page)) {
-        unlink(course->draft);
+    if (course->saving.draft && !(courses->journal && course->trail.next_page)) {
+        unlink(course->saving.draft);
     }
     g_hash_table_remove(courses->begun, GSIZE_TO_POINTER(job->seq));
     return ok;

@@ -4,6 +4,7 @@
  *   feed      the jobs, checked              coverage   limits that would touch no job
  *   resume    what the journal says of one   lobby      who gets a --save file on a resume
  *   delivery  which run, and their results   course     a job through its attempts
+ *   trail     the pages it has been led to   saving     its --save file
  *   pages     where the next page is         leftovers  --failed
  *   keyring   credentials in its link        halt       --halt
  *   dry_run   --dry-run
