@@ -1,5 +1,6 @@
 #include "input/input.h"
 
+#include "base/file.h"
 #include "base/redact.h"
 #include "input/list.h"
 #include "input/maker.h"
@@ -271,18 +272,13 @@ bool input_pass_pipe(struct input *input, const char **name, int64_t *line) {
     return true;
 }
 
-int64_t input_other_shards(const struct input *input) {
-    return input->records - input->jobs;
-}
-
 bool input_wants_read_ahead(const struct input *input) {
     return input->wants_read_ahead;
 }
 
 bool input_reads_file(const struct input *input, const struct stat *file) {
     for (size_t i = 0; i < input->regular_files->len; i++) {
-        const struct stat *known = &g_array_index(input->regular_files, struct stat, i);
-        if (known->st_dev == file->st_dev && known->st_ino == file->st_ino) {
+        if (file_is_same(&g_array_index(input->regular_files, struct stat, i), file)) {
             return true;
         }
     }
@@ -291,10 +287,6 @@ bool input_reads_file(const struct input *input, const struct stat *file) {
 
 const char *const *input_common_headers(const struct input *input) {
     return (const char *const *)maker_request_parts(input->maker)->common_headers->pdata;
-}
-
-bool input_has_job_credentials(const struct input *input) {
-    return maker_request_parts(input->maker)->credentials->len > 0;
 }
 
 const char *input_fixed_origin(const struct input *input) {

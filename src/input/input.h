@@ -95,9 +95,6 @@ bool input_is_complete(const struct input *input);
  */
 bool input_pass_pipe(struct input *input, const char **name, int64_t *line);
 
-/** How many jobs so far were passed over because they belong to another --shard. */
-int64_t input_other_shards(const struct input *input);
-
 /**
  * Whether jobs may carry priorities, keys or deadlines. It can turn true as a pipe shows its kind,
  * so ask again after reading; asking is cheap.
@@ -109,9 +106,6 @@ bool input_reads_file(const struct input *input, const struct stat *file);
 
 /** The -H lines that are the same for every job, ending in NULL. Jobs do not repeat them. */
 const char *const *input_common_headers(const struct input *input);
-
-/** Whether some -H template fills the `credentials` of jobs. */
-bool input_has_job_credentials(const struct input *input);
 
 /** The origin of every job, if --url spells it out; otherwise NULL. */
 const char *input_fixed_origin(const struct input *input);

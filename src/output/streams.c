@@ -76,10 +76,6 @@ void streams_free(struct streams *streams) {
     g_free(streams);
 }
 
-struct sink *streams_stdout(const struct streams *streams) {
-    return streams->out;
-}
-
 struct sink *streams_stderr(const struct streams *streams) {
     return streams->err;
 }

@@ -16,7 +16,6 @@ struct streams *streams_new(struct event_base *base);
 /** Drops what is unwritten. Comes after the log, results and stats are freed, and before `base`. */
 void streams_free(struct streams *streams);
 
-struct sink *streams_stdout(const struct streams *streams);
 struct sink *streams_stderr(const struct streams *streams);
 
 /** The sink that already writes to `path` ("-" is stdout), or NULL. */

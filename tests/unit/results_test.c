@@ -316,9 +316,11 @@ static void test_forced_stop(void) {
 static void test_one_sink_per_file(void) {
     struct rig rig;
     rig_start(&rig, RIG_FILE, LOG_LEVEL_NOTICE);
-    g_assert_true(streams_open(rig.streams, "/dev/stdout", NULL) == streams_stdout(rig.streams));
+    const struct sink *out = streams_find(rig.streams, "-");
+    g_assert_nonnull(out);
+    g_assert_true(streams_open(rig.streams, "/dev/stdout", NULL) == out);
     g_assert_true(streams_open(rig.streams, "/dev/stderr", NULL) == streams_stderr(rig.streams));
-    g_assert_true(streams_stdout(rig.streams) != streams_stderr(rig.streams));
+    g_assert_true(out != streams_stderr(rig.streams));
     g_autoptr(GError) error = NULL;
     g_assert_null(streams_open(rig.streams, "/dev/null/out", &error));
     g_assert_error(error, ERROR_DOMAIN, ERROR_WRITE);

@@ -1,6 +1,7 @@
 #include "app/run/feed.h"
 
 #include "app/run/pages.h"
+#include "base/file.h"
 #include "exec/auth.h"
 #include "exec/curl/line.h"
 #include "output/journal/identity.h"
@@ -139,8 +140,7 @@ static bool is_other_output(const struct options *options, const struct stat *fi
                                  options->output.stats_file, options->watch.events_file};
     for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
         struct stat other;
-        if (paths[i] && stat(paths[i], &other) == 0 && other.st_dev == file->st_dev &&
-            other.st_ino == file->st_ino) {
+        if (paths[i] && stat(paths[i], &other) == 0 && file_is_same(&other, file)) {
             return true;
         }
     }

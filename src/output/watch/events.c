@@ -22,10 +22,6 @@ static const char *const names[EVENTS_KIND_COUNT] = {
     [EVENTS_ERROR] = "error",
 };
 
-const char *events_name(enum events_kind kind) {
-    return names[kind];
-}
-
 enum events_kind events_kind_named(const char *name) {
     enum events_kind kind = EVENTS_QUEUED;
     while (kind < EVENTS_KIND_COUNT && strcmp(name, names[kind]) != 0) {

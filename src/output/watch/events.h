@@ -56,8 +56,6 @@ struct events_item {
     const char *message;
 };
 
-const char *events_name(enum events_kind kind);
-
 /** EVENTS_KIND_COUNT if there is none of this name. */
 enum events_kind events_kind_named(const char *name);
 

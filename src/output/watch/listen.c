@@ -24,7 +24,8 @@ static const char *port_of(const char *address) {
     return colon ? colon + 1 : address;
 }
 
-bool listen_is_address(const char *text) {
+/* Whether `text` has the form [HOST:]PORT, with an IPv6 HOST in brackets. */
+static bool is_address(const char *text) {
     return g_regex_match_simple("^(([\\w.-]+|\\[[\\w:.%]+\\]):)?[0-9]+$", text,
                                 G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0);
 }
@@ -40,7 +41,7 @@ static char *host_of(const char *address) {
 
 static struct evconnlistener *bind_to(struct event_base *base, const char *address,
                                       GError **error) {
-    if (!listen_is_address(address) ||
+    if (!is_address(address) ||
         !g_ascii_string_to_unsigned(port_of(address), 10, 0, PORT_MAX, NULL, NULL)) {
         error_set(error, ERROR_USAGE,
                   "expected a port up to %d or HOST:PORT, as in 8080, 0.0.0.0:8080 or [::1]:8080",

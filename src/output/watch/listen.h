@@ -15,9 +15,6 @@ struct listen_limits {
 
 struct listener;
 
-/** Whether `text` has the form [HOST:]PORT, with an IPv6 HOST in brackets. */
-bool listen_is_address(const char *text);
-
 /**
  * Listen on `address`, where a bare port means 127.0.0.1 and port 0 any that is free.
  * NULL with ERROR_USAGE and a message that starts with `option`, such as "--listen".
