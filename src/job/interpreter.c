@@ -3,44 +3,46 @@
 #include <glib.h>
 #include <string.h>
 
+#define SU_VALUED "Ggsuw --group --shell"
 #define SSH_VALUED "BbcDEeFIiJLlmOoPpQRSWw"
 
+/* A set of options is written as their letters, and then any long ones: "ep --eval --print". */
 struct program {
     const char *name;
     enum code_kind kind; /* CODE_NONE if it only runs the command that follows. */
     int operands;        /* That come before the code or the command. */
-    const char *valued;  /* The letters of the options that take a value. */
-    /* The option that introduces a script; for CODE_JOINED, the one that does without a shell. */
-    const char *letters;
-    const char *option;
+    const char *valued;  /* The options that take a value, */
+    const char *script;  /* those whose value is code, */
+    const char *plain;   /* and those with which it only runs what follows. */
 };
 
 static const struct program programs[] = {
-    {"doas", CODE_NONE, 0, "Cu", "", NULL},
-    {"ionice", CODE_NONE, 0, "cn", "", NULL},
-    {"nice", CODE_NONE, 0, "n", "", NULL},
-    {"nohup", CODE_NONE, 0, "", "", NULL},
-    {"setsid", CODE_NONE, 0, "", "", NULL},
-    {"sshpass", CODE_NONE, 0, "dfPp", "", NULL},
-    {"stdbuf", CODE_NONE, 0, "eio", "", NULL},
-    {"sudo", CODE_NONE, 0, "CDghpRrTtUu", "", NULL},
-    {"time", CODE_NONE, 0, "fo", "", NULL},
-    {"timeout", CODE_NONE, 1, "ks", "", NULL},
-    {"env", CODE_NONE, 0, "Cu", "S", "--split-string"},
-    {"flock", CODE_NONE, 1, "Ew", "c", "--command"},
+    {"doas", CODE_NONE, 0, "Cu", "", ""},
+    {"exec", CODE_NONE, 0, "a", "", ""},
+    {"ionice", CODE_NONE, 0, "cn --class --classdata", "", ""},
+    {"nice", CODE_NONE, 0, "n --adjustment", "", ""},
+    {"nohup", CODE_NONE, 0, "", "", ""},
+    {"setsid", CODE_NONE, 0, "", "", ""},
+    {"sshpass", CODE_NONE, 0, "dfPp", "", ""},
+    {"stdbuf", CODE_NONE, 0, "eio", "", ""},
+    {"sudo", CODE_NONE, 0, "CDghpRrTtUu --chdir --group --user", "", ""},
+    {"time", CODE_NONE, 0, "fo", "", ""},
+    {"timeout", CODE_NONE, 1, "ks --kill-after --signal", "", ""},
+    {"env", CODE_NONE, 0, "Cu --chdir --unset", "S --split-string", ""},
+    {"flock", CODE_NONE, 1, "Ew --conflict-exit-code --timeout --wait", "c --command", ""},
 
-    {"runuser", CODE_SCRIPT, 1, "Ggsuw", "c", "--command"},
-    {"script", CODE_SCRIPT, 1, "BEImOoT", "c", "--command"},
-    {"su", CODE_SCRIPT, 1, "Ggsw", "c", "--command"},
-    {"node", CODE_SCRIPT, 0, "r", "ep", "--eval"},
-    {"perl", CODE_SCRIPT, 0, "IMm", "Ee", NULL},
-    {"php", CODE_SCRIPT, 0, "cd", "r", NULL},
-    {"python", CODE_SCRIPT, 0, "WX", "c", NULL},
-    {"ruby", CODE_SCRIPT, 0, "CEIr", "e", NULL},
+    {"runuser", CODE_SCRIPT, 1, SU_VALUED " --user", "c --command", "u --user"},
+    {"script", CODE_SCRIPT, 1, "BEImOoT", "c --command", ""},
+    {"su", CODE_SCRIPT, 1, SU_VALUED, "c --command", ""},
+    {"node", CODE_SCRIPT, 0, "r --import --require", "ep --eval --print", ""},
+    {"perl", CODE_SCRIPT, 0, "IMm", "Ee", ""},
+    {"php", CODE_SCRIPT, 0, "cd", "r", ""},
+    {"python", CODE_SCRIPT, 0, "WX", "c", "m"},
+    {"ruby", CODE_SCRIPT, 0, "CEIr", "e", ""},
 
-    {"autossh", CODE_JOINED, 1, SSH_VALUED "M", "", NULL},
-    {"ssh", CODE_JOINED, 1, SSH_VALUED, "", NULL},
-    {"watch", CODE_JOINED, 0, "nq", "x", "--exec"},
+    {"autossh", CODE_JOINED, 1, SSH_VALUED "M", "", ""},
+    {"ssh", CODE_JOINED, 1, SSH_VALUED, "", ""},
+    {"watch", CODE_JOINED, 0, "nq --equexit --interval", "", "x --exec"},
 };
 
 static const char *last_part(const char *path) {
@@ -48,10 +50,34 @@ static const char *last_part(const char *path) {
     return slash ? slash + 1 : path;
 }
 
-bool interpreter_is_shell(const char *path) {
+static bool is_shell(const char *path) {
     static const char *const shells[] = {"sh",   "ash", "bash", "csh", "dash", "fish",
                                          "mksh", "ksh", "tcsh", "zsh", NULL};
     return g_strv_contains(shells, last_part(path));
+}
+
+static bool is_shell_option(const char *word) {
+    return (*word == '-' || *word == '+') && !strpbrk(word, " {");
+}
+
+size_t interpreter_find_shell_script(const char *const *words, size_t shell) {
+    if (!is_shell(words[shell])) {
+        return 0;
+    }
+    bool has_script = false;
+    for (size_t i = shell + 1; words[i]; i++) {
+        const char *word = words[i];
+        if (!is_shell_option(word)) {
+            return has_script ? i : 0;
+        }
+        const bool is_long = word[1] == '-';
+        const bool has_value =
+            is_long ? strcmp(word, "--rcfile") == 0 || strcmp(word, "--init-file") == 0
+                    : strpbrk(word, "oO") != NULL; /* As in -o pipefail. */
+        has_script |= is_long ? strcmp(word, "--command") == 0 : strchr(word, 'c') != NULL;
+        i += has_value && words[i + 1];
+    }
+    return 0;
 }
 
 /* A version may follow the name, as in python3.11. */
@@ -67,89 +93,131 @@ static const struct program *find_program(const char *path) {
     return NULL;
 }
 
+static bool has_letter(const char *options, char letter) {
+    return memchr(options, letter, strcspn(options, " ")) != NULL;
+}
+
+static bool has_name(const char *options, const char *name) {
+    g_auto(GStrv) names = g_strsplit(options, " ", -1);
+    return g_strv_contains((const char *const *)names, name);
+}
+
 struct option_reading {
-    bool is_special; /* It is the table's `letters` or `option`. */
+    bool is_script;
+    bool is_plain;
     bool takes_next;
 };
 
 static struct option_reading read_option(const struct program *program, const char *word) {
-    /* Of all the programs: none uses one of these names for an option without a value. */
-    static const char *const valued[] = {
-        "--adjustment", "--chdir",   "--class",    "--classdata",  "--conflict-exit-code",
-        "--equexit",    "--group",   "--interval", "--kill-after", "--require",
-        "--signal",     "--timeout", "--unset",    "--user",       NULL};
+    struct option_reading option = {0};
     if (word[1] == '-') {
         g_autofree char *name = g_strndup(word, strcspn(word, "="));
-        const bool is_special = g_strcmp0(name, program->option) == 0;
-        const bool has_value = is_special || g_strv_contains(valued, name);
-        return (struct option_reading){is_special, has_value && !strchr(word, '=')};
+        option.is_script = has_name(program->script, name);
+        option.is_plain = has_name(program->plain, name);
+        option.takes_next =
+            (option.is_script || has_name(program->valued, name)) && !strchr(word, '=');
+        return option;
     }
-    for (const char *letter = word + 1; g_ascii_isalnum(*letter); letter++) {
-        /* In node's -pe, the script follows the second. */
-        const bool is_special = strchr(program->letters, *letter) != NULL;
-        if (is_special || strchr(program->valued, *letter)) {
-            const size_t rest = is_special ? strspn(letter, program->letters) : 1;
-            return (struct option_reading){is_special, !letter[rest]};
+    for (const char *letter = word + 1; g_ascii_isalnum(*letter) && !option.is_plain; letter++) {
+        option.is_script = has_letter(program->script, *letter);
+        option.is_plain = has_letter(program->plain, *letter);
+        if (option.is_script || has_letter(program->valued, *letter)) {
+            /* In node's -pe, the script follows the second. */
+            while (option.is_script && has_letter(program->script, letter[1])) {
+                letter++;
+            }
+            option.takes_next = !letter[1];
+            break;
         }
     }
-    return (struct option_reading){0};
+    return option;
 }
 
-/* With CODE_NONE, `index` is that of the command that it runs, or of the NULL that ends `words`. */
+/* The last argument of the option at `at`. */
+static size_t end_of_option(struct option_reading option, const char *const *words, size_t at) {
+    return at + (option.takes_next && words[at + 1]);
+}
+
+/* Those that take -e take any number of them. */
+static size_t find_last_script(const struct program *program, const char *const *words,
+                               size_t last) {
+    for (size_t at = last + 1; has_letter(program->script, 'e') && words[at] && *words[at] == '-' &&
+                               strcmp(words[at], "--") != 0;
+         at++) {
+        const struct option_reading option = read_option(program, words[at]);
+        at = end_of_option(option, words, at);
+        last = option.is_script ? at : last;
+    }
+    return last;
+}
+
+/* With CODE_NONE, `first` is the command that it runs, or the NULL that ends `words`. */
 static struct code read_arguments(const struct program *program, const char *const *words,
                                   size_t at) {
-    enum code_kind kind = program->kind;
+    const size_t count = g_strv_length((char **)words);
     int operands = program->operands;
+    bool is_plain = false;
     for (; words[at]; at++) {
         const char *word = words[at];
         if (*word != '-') {
             const bool is_setting =
                 program->kind == CODE_NONE && operands == 0 && strchr(word, '=');
-            if (!is_setting && operands-- == 0) {
+            if (is_plain || (!is_setting && operands-- == 0)) {
                 break;
             }
             continue;
         }
         const struct option_reading option = read_option(program, word);
-        const size_t last = at + (option.takes_next && words[at + 1]);
-        if (option.is_special && program->kind == CODE_JOINED) {
-            kind = CODE_NONE;
-        } else if (option.is_special) {
-            return (struct code){CODE_SCRIPT, program->name, last};
-        } else {
-            at = last;
+        at = end_of_option(option, words, at);
+        is_plain |= option.is_plain;
+        if (option.is_script && !is_plain) {
+            return (struct code){CODE_SCRIPT, program->name, at,
+                                 find_last_script(program, words, at)};
         }
     }
-    if (kind == CODE_SCRIPT) {
-        return (struct code){.index = g_strv_length((char **)words)};
+    if (is_plain || program->kind == CODE_NONE) {
+        return (struct code){.first = at};
     }
-    return (struct code){kind, program->name, at};
+    return program->kind == CODE_JOINED ? (struct code){CODE_JOINED, program->name, at, count - 1}
+                                        : (struct code){.first = count};
 }
 
 struct code interpreter_find_code(const char *const *words) {
     struct code code = {0};
     const struct program *program = NULL;
-    while (code.kind == CODE_NONE && words[code.index] &&
-           (program = find_program(words[code.index]))) {
-        code = read_arguments(program, words, code.index + 1);
+    while (code.kind == CODE_NONE && words[code.first] &&
+           (program = find_program(words[code.first]))) {
+        code = read_arguments(program, words, code.first + 1);
     }
     return code;
+}
+
+static bool precedes_command(const char *word) {
+    static const char *const reserved[] = {"!",  "{",    "command", "do",    "elif", "else",
+                                           "if", "then", "until",   "while", NULL};
+    return g_strv_contains(reserved, word) || strchr(word, '=');
 }
 
 /* Whether the words of the line's last command go on to be code once more. */
 static bool is_read_twice(const char *command) {
     g_autofree char *sample = g_strconcat(command, "value", NULL);
-    g_auto(GStrv) words = NULL;
-    int count = 0;
-    if (!g_shell_parse_argv(sample, &count, &words, NULL)) {
+    g_auto(GStrv) all = NULL;
+    if (!g_shell_parse_argv(sample, NULL, &all, NULL)) {
         return true;
     }
-    const struct code code = interpreter_find_code((const char *const *)words);
-    const size_t last = (size_t)count - 1;
-    return strcmp(words[0], "eval") == 0 || (code.kind == CODE_JOINED && code.index <= last) ||
-           (code.kind == CODE_SCRIPT && code.index == last) ||
-           (count > 2 && interpreter_is_shell(words[last - 2]) && *words[last - 1] == '-' &&
-            strchr(words[last - 1], 'c'));
+    const char *const *words = (const char *const *)all;
+    while (words[1] && precedes_command(*words)) {
+        words++;
+    }
+    const size_t last = g_strv_length((char **)words) - 1;
+    for (size_t i = 0; i < last; i++) {
+        if (interpreter_find_shell_script(words, i) == last) {
+            return true;
+        }
+    }
+    const struct code code = interpreter_find_code(words);
+    return strcmp(words[0], "eval") == 0 ||
+           (code.kind != CODE_NONE && code.first <= last && code.last == last);
 }
 
 /* Quotes nest in a substitution, and mean nothing in a comment, a sum or a here-document. */
@@ -184,5 +252,6 @@ enum shell_spot interpreter_spot_after(const char *line) {
     if (quote || is_read_twice(command)) {
         return SPOT_UNSAFE;
     }
-    return !*command || g_ascii_isspace(line[strlen(line) - 1]) ? SPOT_WORD_START : SPOT_IN_WORD;
+    const bool starts_word = !*command || g_ascii_isspace(line[strlen(line) - 1]);
+    return starts_word && !strstr(command, INTERPRETER_END_OF_OPTIONS) ? SPOT_OPTION : SPOT_DATA;
 }

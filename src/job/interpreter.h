@@ -6,26 +6,29 @@
 
 enum code_kind {
     CODE_NONE,
-    CODE_SCRIPT, /**< One argument, as after `su -c` or `perl -e`. */
+    CODE_SCRIPT, /**< As after `su -c` or `perl -e`. */
     CODE_JOINED, /**< All the rest, which are joined by spaces for a shell, as by ssh. */
 };
 
 struct code {
     enum code_kind kind;
     const char *program;
-    size_t index; /**< Of the first argument that is code. */
+    size_t first; /**< The arguments that are code run from this one */
+    size_t last;  /**< to this. There are none if it is the lower. */
 };
 
 /** Look at the program of a command, past any such as env and sudo. `words` ends in NULL. */
 struct code interpreter_find_code(const char *const *words);
 
-/** Whether the last part of this path names a shell. */
-bool interpreter_is_shell(const char *path);
+/** Which of the words the one at `shell` would run as a script; 0 if that is no shell with -c. */
+size_t interpreter_find_shell_script(const char *const *words, size_t shell);
+
+#define INTERPRETER_END_OF_OPTIONS " -- "
 
 /** What a word would be to a shell that has read `line`. */
 enum shell_spot {
-    SPOT_WORD_START,
-    SPOT_IN_WORD,
+    SPOT_OPTION, /**< Data, unless it starts with a dash. */
+    SPOT_DATA,
     SPOT_UNSAFE, /**< Quotes would not make it plain data, or might not. */
 };
 

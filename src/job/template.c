@@ -11,7 +11,6 @@
 
 #define RAW_SUFFIX ":raw"
 #define ENVIRONMENT_PREFIX "env."
-#define END_OF_OPTIONS " -- "
 #define PLACEHOLDERS_MAX 1000
 
 struct placeholder {
@@ -80,7 +79,6 @@ static void add_literal(struct compiler *compiler, const char *text, size_t leng
 /* NULL if none is safe. */
 static template_escape *choose_shell_escape(GString *line, bool raw) {
     const enum shell_spot spot = interpreter_spot_after(line->str);
-    const bool may_be_option = spot == SPOT_WORD_START && !strstr(line->str, END_OF_OPTIONS);
     g_string_append(line, "value");
     if (raw) {
         return template_escape_nothing;
@@ -88,7 +86,7 @@ static template_escape *choose_shell_escape(GString *line, bool raw) {
     if (spot == SPOT_UNSAFE) {
         return NULL;
     }
-    return may_be_option ? template_escape_shell_argument : template_escape_shell;
+    return spot == SPOT_OPTION ? template_escape_shell_argument : template_escape_shell;
 }
 
 static template_escape *choose_escape(const struct compiler *compiler, bool raw, bool opens) {
@@ -222,7 +220,7 @@ struct template *template_new(const char *text, enum template_place place, bool 
 
 struct template *template_new_shell(const char *text, GString *line, bool spaced_names,
                                     GError **error) {
-    const bool ends_options = strstr(line->str, END_OF_OPTIONS) != NULL;
+    const bool ends_options = strstr(line->str, INTERPRETER_END_OF_OPTIONS) != NULL;
     return make(text, ends_options ? TEMPLATE_TEXT : TEMPLATE_ARGUMENT, line, spaced_names, error);
 }
 

@@ -4,38 +4,15 @@
 
 #include <string.h>
 
-static const char *start_of(const GPtrArray *arguments, size_t index) {
-    return template_prefix(arguments->pdata[index]);
-}
-
 static bool has_placeholder(const struct template *template) {
     return !template_is_constant(template) || template_uses_environment(template);
 }
 
-/* Which argument the shell at `shell` would run as a script; 0 if it has no -c. */
-static size_t find_script(const GPtrArray *arguments, size_t shell) {
-    bool has_script = false;
-    for (size_t i = shell + 1; i < arguments->len; i++) {
-        const char *word = start_of(arguments, i);
-        if ((*word != '-' && *word != '+') || !template_is_constant(arguments->pdata[i])) {
-            return has_script ? i : 0;
-        }
-        if (word[1] == '-') {
-            has_script |= strcmp(word, "--command") == 0;
-            i += strcmp(word, "--rcfile") == 0 || strcmp(word, "--init-file") == 0;
-        } else {
-            has_script |= strchr(word, 'c') != NULL;
-            i += strpbrk(word, "oO") != NULL; /* As in -o pipefail. */
-        }
-    }
-    return 0;
-}
-
 /* The shell need not come first: think of env, sudo and timeout. */
-static bool check_scripts(const GPtrArray *arguments, GError **error) {
+static bool check_scripts(const GPtrArray *arguments, const char *const *words, GError **error) {
     for (size_t i = 0; i < arguments->len; i++) {
-        const char *shell = start_of(arguments, i);
-        const size_t index = interpreter_is_shell(shell) ? find_script(arguments, i) : 0;
+        const char *shell = words[i];
+        const size_t index = interpreter_find_shell_script(words, i);
         const struct template *script = arguments->pdata[index];
         if (index && has_placeholder(script)) {
             return error_set(error, ERROR_USAGE,
@@ -77,16 +54,27 @@ static bool quote_for_shell(GPtrArray *arguments, const char *const *command, si
     return true;
 }
 
+static bool has_placeholder_in(const GPtrArray *arguments, struct code code) {
+    for (size_t i = code.first; i <= code.last; i++) {
+        if (has_placeholder(arguments->pdata[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool guard_code(GPtrArray *arguments, const char *const *command, bool spaced_names,
                        GError **error) {
-    const char **words = g_new0(const char *, arguments->len + 1);
+    g_autofree const char **words = g_new0(const char *, arguments->len + 1);
     for (size_t i = 0; i < arguments->len; i++) {
-        words[i] = template_is_constant(arguments->pdata[i]) ? start_of(arguments, i)
-                                                             : text_of(command, i);
+        const struct template *argument = arguments->pdata[i];
+        words[i] = template_is_constant(argument) ? template_prefix(argument) : text_of(command, i);
+    }
+    if (!check_scripts(arguments, words, error)) {
+        return false;
     }
     const struct code code = interpreter_find_code(words);
-    g_free((void *)words);
-    if (code.kind == CODE_SCRIPT && has_placeholder(arguments->pdata[code.index])) {
+    if (code.kind == CODE_SCRIPT && has_placeholder_in(arguments, code)) {
         return error_set(error, ERROR_USAGE,
                          "a placeholder in the script of %s would let data run as code; pass it "
                          "as an argument after the script, or in a variable that the script reads, "
@@ -94,7 +82,7 @@ static bool guard_code(GPtrArray *arguments, const char *const *command, bool sp
                          code.program, code.program);
     }
     return code.kind != CODE_JOINED ||
-           quote_for_shell(arguments, command, code.index, spaced_names, error);
+           quote_for_shell(arguments, command, code.first, spaced_names, error);
 }
 
 GPtrArray *template_argv_new(const char *const *command, bool spaced_names, GError **error) {
@@ -115,9 +103,7 @@ GPtrArray *template_argv_new(const char *const *command, bool spaced_names, GErr
     if (!takes_input) {
         g_ptr_array_add(arguments, template_new("{}", place, false, NULL));
     }
-    return check_scripts(arguments, error) && guard_code(arguments, command, spaced_names, error)
-               ? g_steal_pointer(&arguments)
-               : NULL;
+    return guard_code(arguments, command, spaced_names, error) ? g_steal_pointer(&arguments) : NULL;
 }
 
 char **template_argv_expand(const GPtrArray *arguments, template_lookup *lookup, void *data,
