@@ -227,11 +227,19 @@ static struct job *make_job(struct input *input, const struct record *record) {
     return job;
 }
 
+static void tell_of_totals(const struct input *input, int64_t line) {
+    if (input->options.on_totals) {
+        input->options.on_totals(input->options.totals_data, input->source, line);
+    }
+}
+
 enum input_status input_next(struct input *input, struct job **job, GError **error) {
     while (*input->path && !input->stopped) {
         struct record record;
         const enum read_status status = read_record(input, &record, error);
-        if (status == READ_OK) {
+        if (status == READ_OK && record.is_totals) {
+            tell_of_totals(input, record.line);
+        } else if (status == READ_OK) {
             input->records++;
             input->line = record.line;
             if (is_in_shard(input, &record)) {

@@ -54,6 +54,10 @@ struct input_options {
 
     const char *save;
     bool keeps_records; /**< Give jobs their `record` and `shape`. */
+
+    /** Told of each row that is passed over as a row of totals. It may be NULL. */
+    void (*on_totals)(void *data, const char *source, int64_t line);
+    void *totals_data;
 };
 
 /** What a file needs, besides the records of a list, to be read as that list was. */

@@ -24,6 +24,7 @@ struct record {
     size_t length;
     const char *problem; /**< Why no job can be made of it, or NULL. */
     bool is_last;        /**< After this problem it would be unsafe to read on. */
+    bool is_totals;      /**< It only sums up the rows above, and is no job. */
 
     const struct row *row;
     struct columns *columns; /**< NULL if the table has no header. */

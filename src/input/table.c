@@ -93,11 +93,20 @@ static const char *row_problem(const struct table *table) {
 }
 
 /* Exports that were joined with cat repeat their header. */
-static bool is_data(const struct table *table) {
+static bool is_header_again(const struct table *table) {
     const struct row *row = table->row;
-    return row->line >= table->layout.first_line &&
-           !(table->header_text && row->filled > 1 &&
-             strcmp(row->text->str, table->header_text) == 0);
+    return table->header_text && row->filled > 1 && strcmp(row->text->str, table->header_text) == 0;
+}
+
+/* Of a table copied from Markdown. The opening one has passed for a title. */
+static bool is_closing_fence(const struct table *table) {
+    return table->columns && columns_count(table->columns) > 1 &&
+           strcmp(table->row->text->str, "```") == 0;
+}
+
+static bool is_data(const struct table *table) {
+    return table->row->line >= table->layout.first_line && !is_header_again(table) &&
+           !is_closing_fence(table);
 }
 
 enum read_status table_next(struct table *table, struct reader *reader, struct record *out,
@@ -107,11 +116,12 @@ enum read_status table_next(struct table *table, struct reader *reader, struct r
     do {
         status = row_read(table->row, reader, error);
         out->line = row->line;
-    } while (status == READ_OK && (!is_data(table) || totals_take(table->totals, row)));
+    } while (status == READ_OK && !is_data(table));
     if (status == READ_OK) {
         out->text = table->layout.is_url_list ? row->cells->str : row->text->str;
         out->length = strlen(out->text);
         out->problem = row_problem(table);
+        out->is_totals = totals_take(table->totals, row);
         out->row = row;
         out->columns = table->columns;
     }

@@ -64,7 +64,7 @@ static bool read_amount(const struct row *row, size_t index, double *out) {
 static bool is_label(const char *cell) {
     static const char *const labels[] = {"total", "totals", "grand total", "subtotal", "sum",
                                          "summe", "gesamt", "totaal",      "totale",   NULL};
-    const size_t length = strcspn(cell, ":");
+    const size_t length = strlen(cell) - (g_str_has_suffix(cell, ":") ? 1 : 0);
     for (const char *const *label = labels; *label; label++) {
         if (length == strlen(*label) && g_ascii_strncasecmp(cell, *label, length) == 0) {
             return true;

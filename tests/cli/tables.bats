@@ -14,6 +14,15 @@ gives_clean_jobs() {
     prints 007=Ann 8=Bo
 }
 
+@test "a row that is taken for totals is named, even under -q" {
+    printf '%s\n' word,rank one,1 two,2 sum,3 >words.csv
+    for mode in -q --dry-run; do
+        exits 0 ratelim "$mode" words.csv -- echo '{word}'
+        equal jobs "$(wc -l <out)" 2
+        says 'words.csv:4: .*totals'
+    done
+}
+
 @test "a BOM, CRLF and a missing last newline change nothing" {
     gives_clean_jobs 'id,name\n007,Ann\n8,Bo\n'
     gives_clean_jobs '\xef\xbb\xbfid,name\r\n007,Ann\r\n8,Bo'

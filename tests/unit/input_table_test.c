@@ -53,6 +53,7 @@ static void test_totals(void) {
         {"a,b\nx,1\ny,2\nTotal,4", "[run][x]\n[run][y]\n[run][Total]", a},
         {"a,b\nx,1\ny,2\nz,3", "[run][x]\n[run][y]\n[run][z]", a},
         {"a,b,c\nx,1,NL\ny,2,UK\nTotal,3,FR", "[run][x]\n[run][y]\n[run][Total]", a},
+        {"a,b\nx,1\ny,2\nSum: a life,3", "[run][x]\n[run][y]\n[run][Sum: a life]", a},
         {"a,b\nx,1\nTotal,1", "[run][x]\n[run][Total]", a},
         {"a,b\nx,0\ny,0\nTotal,0", "[run][x]\n[run][y]\n[run][Total]", a},
     };
@@ -62,6 +63,8 @@ static void test_totals(void) {
 static void test_rows(void) {
     const struct input_options b = {.command = WORDS("run", "{b}")};
     const struct input_case cases[] = {
+        {"```csv\nb,c\nx,1\n```\n", "[run][x]", b},
+        {"b,c\nx,1\n```,2\n", "[run][x]\n[run][```]", b},
         {"a,b\n1,\"x\r\n\r\ny\"\n2\n3,z", "[run][x\n\ny]\n5! no value for {b}*\n[run][z]", b},
         {"a,b\n1,5\" disk\n2,x,y", "[run][5\" disk]\n3! more cells than the header*", b},
         {"a,b\n1,\"x\n2,y", "2! a quote opened here is never closed*", b},

@@ -145,7 +145,7 @@ int dry_run(struct event_base *base, const struct options *options, GError **err
     struct feed feed;
     bool held_elsewhere = false;
     struct results *results =
-        feed_open(&feed, base, options, on_readable, NULL, error) &&
+        feed_open(&feed, base, options, console.log, on_readable, NULL, error) &&
                 consult_journal(&rehearsal, options, &feed, &held_elsewhere, error)
             ? results_new(console.streams, console.log, &output, on_results_changed, NULL, error)
             : NULL;

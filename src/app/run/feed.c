@@ -7,12 +7,20 @@
 #include "output/journal/identity.h"
 #include "output/journal/tally.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
 #define JOBS_AT_HAND 1000
 
-static struct input_options input_options_of(const struct options *options) {
+/* Even under -q, since a row of data can look the same. */
+static void on_totals(void *log, const char *source, int64_t line) {
+    log_error(log,
+              "%s:%" PRId64 ": passed over as a row of totals; if it is a job, move it to the top",
+              source, line);
+}
+
+static struct input_options input_options_of(const struct options *options, struct log *log) {
     static const enum input_format formats[] = {
         [OPTIONS_FORMAT_AUTO] = INPUT_AUTO,         [OPTIONS_FORMAT_URLS] = INPUT_URLS,
         [OPTIONS_FORMAT_COMMANDS] = INPUT_COMMANDS, [OPTIONS_FORMAT_LINES] = INPUT_LINES,
@@ -42,6 +50,8 @@ static struct input_options input_options_of(const struct options *options) {
         .shards = input->shard.count,
         .save = options->output.save,
         .keeps_records = options->output.failed_file != NULL,
+        .on_totals = on_totals,
+        .totals_data = log,
     };
 }
 
@@ -58,8 +68,8 @@ static bool check_output(const struct input *input, const char *path, GError **e
 }
 
 bool feed_open(struct feed *feed, struct event_base *base, const struct options *options,
-               void (*on_readable)(void *data), void *data, GError **error) {
-    const struct input_options input = input_options_of(options);
+               struct log *log, void (*on_readable)(void *data), void *data, GError **error) {
+    const struct input_options input = input_options_of(options, log);
     *feed = (struct feed){.options = options,
                           .per_host = input.per_host,
                           .input = input_new(base, &input, on_readable, data, error)};

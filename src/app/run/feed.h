@@ -19,7 +19,7 @@ struct feed {
 
 /** Also refuses an output file that is an input. Fails with ERROR_USAGE; close it all the same. */
 bool feed_open(struct feed *feed, struct event_base *base, const struct options *options,
-               void (*on_readable)(void *data), void *data, GError **error);
+               struct log *log, void (*on_readable)(void *data), void *data, GError **error);
 void feed_close(struct feed *feed);
 
 /** The next job, which the caller takes. NULL if none is at hand, it has `ended`, or on an error.

@@ -200,7 +200,7 @@ static int run_list(struct run *run, GError **error) {
     struct engine *engine = &run->engine;
     const struct options *options = engine->options;
     bool held_elsewhere = false;
-    if (!feed_open(&run->feed, run->base, options, on_readable, run, error) ||
+    if (!feed_open(&run->feed, run->base, options, engine->console.log, on_readable, run, error) ||
         !delivery_claim(&run->delivery, engine, &run->feed, &held_elsewhere, error) ||
         !engine_start(engine, run->base, input_common_headers(run->feed.input), error) ||
         !delivery_open(&run->delivery, run->base, on_results_changed, run, error)) {
