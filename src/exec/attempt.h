@@ -40,4 +40,6 @@ struct attempt_callbacks {
     void (*answered)(void *data, const struct announcement *announcement);
     /** Exactly once. */
     void (*done)(void *data, struct ending *ending);
+    /** Instead of all those, and never by an engine: it was held up too long to start at all. */
+    void (*withdrawn)(void *data);
 };

@@ -135,6 +135,25 @@ rebooted() {
     grep -q DELAYED trace
 }
 
+@test "a grant that a slow flush has outlasted is asked for again" {
+    urls 3 >list
+    exits 0 traced -y -e trace=fdatasync,connect -- --journal trial --data a=b list
+    local turn
+    turn=$(sed /^connect/q trace | grep -c 'fdatasync.*trial-wal')
+    exits 0 traced -P "$PWD/j-wal" -e "inject=fdatasync:delay_exit=2100ms:when=$turn" -- \
+        --journal j -r 3/h --events events --data a=b list
+    holds 'map(select(.event == "request:requeued")) | length == 3' <events
+    stats '.jobs.ok == 3 and .attempts == 3'
+    request_count 6
+
+    # Stopped before it is granted again, it is not in doubt.
+    exits 75 traced -P "$PWD/k-wal" -e "inject=fdatasync:delay_exit=2100ms:when=$turn" -- \
+        --journal k -r 3/h --run-for 2s --data a=b list
+    request_count 6
+    exits 0 ratelim --journal k --data a=b list
+    request_count 9
+}
+
 @test "a POST whose reply never reached the disk is unknown, and is not sent again" {
     urls 1 >list
     cut_at got/1 --journal j --data a=b --save 'got/{name}' list

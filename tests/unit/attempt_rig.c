@@ -64,7 +64,7 @@ static void on_done(void *data, struct ending *ending) {
 }
 
 void rig_start(struct rig *rig, struct trial *trial) {
-    static const struct attempt_callbacks callbacks = {on_arrived, on_answered, on_done};
+    static const struct attempt_callbacks callbacks = {on_arrived, on_answered, on_done, NULL};
     outcome_clear(&trial->outcome);
     *trial = (struct trial){.job = trial->job, .hop = trial->hop, .started = usec_now()};
     exec_start(rig->exec, trial->job, trial->hop, &callbacks, trial);

@@ -106,15 +106,20 @@ static void account_for(struct task *task, const struct ending *ending, usec now
     ticket_end(&task->ticket, now);
 }
 
+static void note_detour(const struct task *task, usec now) {
+    struct dispatcher *dispatcher = task->dispatcher;
+    struct key_queue *key = task->pick.lane->key;
+    if (breaker_note_detour(&key->breaker, &dispatcher->options.breaker, task->started_at, now)) {
+        queue_wake(dispatcher->queue, key->name);
+    }
+}
+
 static void update_breaker(const struct task *task, usec now) {
     struct dispatcher *dispatcher = task->dispatcher;
     struct key_queue *key = task->pick.lane->key;
     const enum verdict verdict = task->outcome.verdict;
     if (verdict == VERDICT_REDIRECT) {
-        if (breaker_note_detour(&key->breaker, &dispatcher->options.breaker, task->started_at,
-                                now)) {
-            queue_wake(dispatcher->queue, key->name);
-        }
+        note_detour(task, now);
         return;
     }
     /* A refusal is no failure, but as a probe it has to settle the matter one way or the other. */
@@ -232,4 +237,26 @@ static void on_done(void *data, struct ending *ending) {
     }
 }
 
-const struct attempt_callbacks aftermath_callbacks = {on_arrived, on_answered, on_done};
+/* The grant is given back and the job asks again, as if it had not been launched. */
+static void on_withdrawn(void *data) {
+    struct task *task = data;
+    struct dispatcher *dispatcher = task->dispatcher;
+    const usec now = dispatcher->options.clock();
+    stir(task);
+    dispatcher->running--;
+    task_tell(dispatcher, (struct happening){.kind = HAPPENING_REQUEUED,
+                                             .job = task->job,
+                                             .attempt = task->record.attempts,
+                                             .outcome = &(struct outcome){0}});
+    task->record.attempts -= !task->is_continued;
+    task->busy -= task->outcome.duration;
+    ticket_end(&task->ticket, now);
+    note_detour(task, now);
+    if (!task_expire(task, now)) {
+        queue_give_back(dispatcher->queue, &task->pick);
+        task_park(task);
+    }
+}
+
+const struct attempt_callbacks aftermath_callbacks = {on_arrived, on_answered, on_done,
+                                                      on_withdrawn};

@@ -6,6 +6,9 @@
 
 #include <unistd.h>
 
+/* After a longer flush, grants may have outlived their lease and gone to another process. */
+#define SLOW_FLUSH (2 * USEC_SECOND)
+
 struct courses {
     struct event_base *base;
     struct engine *engine;
@@ -16,12 +19,14 @@ struct courses {
     bool follows_pages;
     GHashTable *begun; /* From `seq` to struct course. */
     GQueue starting;   /* The courses that wait for courses_launch(). */
+    bool must_flush;   /* Some of them are not safe to repeat, and their records are new. */
 };
 
 struct course {
     struct courses *courses;
     const struct job *job;
-    bool may_have_acted; /* A request or command that is not safe to repeat has gone out. */
+    bool may_have_acted;    /* A request or command that is not safe to repeat has gone out. */
+    bool is_recorded_ahead; /* The journal has it as started, but that start was withdrawn. */
     struct trail trail;
     struct saving saving;
 
@@ -136,6 +141,10 @@ static bool is_the_act(const struct course *course) {
     return !course->hop || !course->hop->as_get;
 }
 
+static bool needs_record(const struct course *course) {
+    return is_the_act(course) && !resume_is_repeatable(course->courses->resume, course->job);
+}
+
 static void on_arrived(void *data, usec at) {
     const struct course *course = data;
     course->callbacks->arrived(course->data, at);
@@ -165,8 +174,17 @@ static void on_not_started(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_U
     on_done(data, &ending);
 }
 
+static void on_withdrawn(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data) {
+    struct course *course = data;
+    if (needs_record(course)) {
+        course->is_recorded_ahead = true;
+        course->may_have_acted = false;
+    }
+    course->callbacks->withdrawn(course->data);
+}
+
 static void launch(struct course *course) {
-    static const struct attempt_callbacks own = {on_arrived, on_answered, on_done};
+    static const struct attempt_callbacks own = {on_arrived, on_answered, on_done, NULL};
     exec_start(course->courses->engine->exec, course->job, course->hop, &own, course);
 }
 
@@ -180,25 +198,35 @@ void courses_start(struct courses *courses, const struct job *job, const struct 
     course->hop = hop;
     course->callbacks = callbacks;
     course->data = data;
-    if (courses->journal && is_the_act(course) && !resume_is_repeatable(courses->resume, job)) {
-        course->may_have_acted = true;
-        record(course, (struct journal_entry){.state = JOURNAL_STARTED});
-    } else if (g_queue_is_empty(&courses->starting)) {
+    if (!courses->journal) {
         launch(course);
         return;
     }
+    course->may_have_acted |= needs_record(course);
+    if (needs_record(course) && !course->is_recorded_ahead) {
+        record(course, (struct journal_entry){.state = JOURNAL_STARTED});
+        courses->must_flush = true;
+    }
+    course->is_recorded_ahead = false;
     g_queue_push_tail(&courses->starting, course);
 }
 
 void courses_launch(struct courses *courses) {
     g_autoptr(GError) error = NULL;
-    if (!g_queue_is_empty(&courses->starting) && !results_flush(courses->results, &error)) {
-        engine_fail(courses->engine, error);
+    bool is_late = false;
+    if (courses->must_flush) {
+        courses->must_flush = false;
+        const usec began_at = usec_now();
+        if (!results_flush(courses->results, &error)) {
+            engine_fail(courses->engine, error);
+        }
+        is_late = usec_now() - began_at > SLOW_FLUSH;
     }
     struct course *course = NULL;
     while ((course = g_queue_pop_head(&courses->starting))) {
-        if (error) {
-            event_base_once(courses->base, -1, EV_TIMEOUT, on_not_started, course, NULL);
+        if (error || is_late) {
+            event_base_once(courses->base, -1, EV_TIMEOUT, error ? on_not_started : on_withdrawn,
+                            course, NULL);
         } else {
             launch(course);
         }
@@ -228,6 +256,9 @@ static bool conclude(struct course *course, const struct result *result, GError 
     const struct job *job = result->job;
     /* Its one result comes in a later run, and under -k the output waits for that. */
     if (courses->journal && result->status == STATUS_NOT_RUN) {
+        if (course->is_recorded_ahead) {
+            record(course, (struct journal_entry){.state = JOURNAL_PENDING});
+        }
         return true;
     }
     if (result->status == STATUS_INVALID && job->history.was_invalid) {

@@ -15,11 +15,14 @@ struct courses *courses_new(struct event_base *base, struct engine *engine,
                             const struct resume *resume, struct results *results);
 void courses_free(struct courses *courses);
 
-/** As exec_start(), but under a journal the start may wait for courses_launch(). */
+/** As exec_start(), but under a journal the start waits for courses_launch(). */
 void courses_start(struct courses *courses, const struct job *job, const struct hop *hop,
                    const struct attempt_callbacks *callbacks, void *data);
 
-/** Flush the journal, if jobs that are not safe to repeat are about to start, and start them. */
+/**
+ * Start the jobs that wait, after a flush of the journal if some are not safe to repeat. If that
+ * is very slow they are withdrawn, and need no flush when they come again.
+ */
 void courses_launch(struct courses *courses);
 
 /** Print and record the job's result. Fails as results_add() does. */
