@@ -191,6 +191,28 @@ void meter_refund(struct meter *meter, amount quantity, usec at) {
     }
 }
 
+void meter_cover(struct meter *meter, const struct meter *other) {
+    struct meter own = *meter;
+    *meter = (struct meter){.rule = own.rule,
+                            .opened_at = own.opened_at,
+                            .full_ns = MAX(own.full_ns, other->full_ns),
+                            .spaced_ns = MAX(own.spaced_ns, other->spaced_ns)};
+    /* As the entries of both logs expire in turn, the greater of what is left must count. */
+    const struct meter *const logs[] = {&own, other};
+    amount left[] = {own.logged, other->logged};
+    uint32_t next[] = {0, 0};
+    while (next[0] < own.log.count || next[1] < other->log.count) {
+        const bool second =
+            next[0] == own.log.count || (next[1] < other->log.count &&
+                                         other->log.items[next[1]].at < own.log.items[next[0]].at);
+        const struct spend *spend = &logs[second]->log.items[next[second]++];
+        const amount before = MAX(left[0], left[1]);
+        left[second] -= spend->quantity;
+        meter_settle(meter, before - MAX(left[0], left[1]), spend->at);
+    }
+    meter_clear(&own);
+}
+
 void meter_inherit(struct meter *meter, const struct meter *source) {
     const struct rule *rule = &meter->rule;
     LIST_EACH (spend, source->log) {

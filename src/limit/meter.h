@@ -48,6 +48,9 @@ void meter_settle(struct meter *meter, amount cost, usec at);
 /** Give back part of what arrived at `at`. */
 void meter_refund(struct meter *meter, amount quantity, usec at);
 
+/** Count at least what `other`, of the same rule, does: now and at every later time. */
+void meter_cover(struct meter *meter, const struct meter *other);
+
 /** Count in a new meter what `source` has logged. */
 void meter_inherit(struct meter *meter, const struct meter *source);
 

@@ -19,19 +19,14 @@ static bool has_others(const struct ledger *ledger, uint64_t client) {
     return false;
 }
 
-/* Which arrivals are missing is not known, so they are dated as late as they can be. */
-static void merge_limit(struct ledger *ledger, struct limit *remembered, usec now) {
-    struct meter *old = &remembered->meter;
-    struct limit *limit = ledger_find_limit(ledger, &old->rule, remembered->history);
-    if (!limit) {
+static void merge_limit(struct ledger *ledger, struct limit *remembered) {
+    struct limit *limit = ledger_find_limit(ledger, &remembered->meter.rule, remembered->history);
+    if (limit) {
+        meter_cover(&limit->meter, &remembered->meter);
+    } else {
         *LIST_APPEND(ledger->limits) = *remembered;
         *remembered = (struct limit){0};
-        return;
     }
-    struct meter *meter = &limit->meter;
-    meter->full_ns = MAX(meter->full_ns, old->full_ns);
-    meter->spaced_ns = MAX(meter->spaced_ns, old->spaced_ns);
-    meter_settle(meter, old->logged - meter->logged, now);
 }
 
 static void merge_origin(struct ledger *ledger, struct origin *remembered) {
@@ -75,7 +70,7 @@ void recovery_merge(struct ledger *ledger, struct ledger *remembered, uint64_t c
         ledger->slots = remembered->slots;
     }
     LIST_EACH (limit, remembered->limits) {
-        merge_limit(ledger, limit, now);
+        merge_limit(ledger, limit);
     }
     LIST_EACH (origin, remembered->origins) {
         merge_origin(ledger, origin);
@@ -88,16 +83,29 @@ void recovery_merge(struct ledger *ledger, struct ledger *remembered, uint64_t c
     }
 }
 
-void recovery_exhaust(struct ledger *ledger, usec unseen, usec now) {
-    LIST_EACH (limit, ledger->limits) {
-        struct meter *meter = &limit->meter;
-        const struct rule *rule = &meter->rule;
+/* Only what certainly counted all along has kept others from spending. */
+static void exhaust(struct meter *meter, bool is_certain, usec unseen, usec now) {
+    const struct rule *rule = &meter->rule;
+    meter_advance(meter, now);
+    const double earned = (double)rule->count * (double)unseen / (double)rule->period;
+    const amount free = rule_capacity(rule) - (is_certain ? meter_used(meter, now) : 0);
+    const amount possible = (amount)MIN((double)free, (double)rule->burst + earned);
+    meter_settle(meter, possible, now);
+    meter_start(meter, CLAMP(possible, 0, rule->burst), now);
+}
+
+void recovery_exhaust(struct ledger *ledger, struct ledger *remembered, usec unseen, usec now) {
+    LIST_EACH (limit, remembered->limits) {
+        /* A job that was running may have given back part of its estimate. */
+        const bool is_certain =
+            limit->meter.rule.unit == UNIT_REQUESTS || remembered->holdings.count == 0;
         if (!limit->history) {
-            const double earned = (double)rule->count * (double)unseen / (double)rule->period;
-            const amount free = rule_capacity(rule) - meter_used(meter, now);
-            const amount possible = (amount)MIN((double)free, (double)rule->burst + earned);
-            meter_settle(meter, possible, now);
-            meter_start(meter, CLAMP(possible, 0, rule->burst), now);
+            exhaust(&limit->meter, is_certain, unseen, now);
+        }
+    }
+    LIST_EACH (limit, ledger->limits) {
+        if (!limit->history && !ledger_find_limit(remembered, &limit->meter.rule, false)) {
+            exhaust(&limit->meter, false, unseen, now);
         }
     }
 }

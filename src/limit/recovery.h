@@ -15,5 +15,8 @@ void recovery_merge(struct ledger *ledger, struct ledger *remembered, uint64_t c
  */
 bool recovery_reprieve(struct ledger *ledger, bool after_outage, usec now);
 
-/** Charge all that each limit could have granted in the last `unseen` microseconds. */
-void recovery_exhaust(struct ledger *ledger, usec unseen, usec now);
+/**
+ * Before a merge into a `ledger` that has lost writes: charge all that each limit could have
+ * granted in the `unseen` microseconds since `remembered` was current.
+ */
+void recovery_exhaust(struct ledger *ledger, struct ledger *remembered, usec unseen, usec now);

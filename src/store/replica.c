@@ -68,14 +68,14 @@ static void mend(struct replica *replica, const struct step_clock *clock, uint64
     }
     struct ledger remembered = {0};
     recall(replica, &remembered, clock);
-    recovery_merge(&replica->ledger, &remembered, client, now);
-    ledger_clear(&remembered);
     if (lost) {
-        recovery_exhaust(&replica->ledger, MAX(now - known.time, 0), now);
+        recovery_exhaust(&replica->ledger, &remembered, MAX(now - known.time, 0), now);
         replica->edition.born_at = MIN(replica->edition.born_at, known.born_at);
         replica->edition.revision =
             MAX(replica->edition.revision, known.revision) + MENDING_REVISIONS;
     }
+    recovery_merge(&replica->ledger, &remembered, client, now);
+    ledger_clear(&remembered);
 }
 
 bool replica_open(struct replica *replica, const struct step_clock *clock, uint64_t client,

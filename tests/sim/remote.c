@@ -8,6 +8,7 @@
 struct remote {
     const struct scenario *scenario;
     GHashTable *cells; /* Names to GBytes. */
+    GHashTable *saved; /* Likewise. */
     GPtrArray *links;
     int generation;
     usec slowest;
@@ -182,20 +183,34 @@ struct backend *remote_connect(struct remote *remote, struct process *process) {
     return &link->backend;
 }
 
+static void copy_cell(void *name, void *value, void *cells) {
+    g_hash_table_insert(cells, g_strdup(name), g_bytes_ref(value));
+}
+
+void remote_save(struct remote *remote) {
+    g_hash_table_foreach(remote->cells, copy_cell, remote->saved);
+}
+
 void remote_wipe(struct remote *remote, bool restart) {
     g_hash_table_remove_all(remote->cells);
+    remote->opens_at = 0;
     remote->generation++;
     if (restart) {
+        g_hash_table_foreach(remote->saved, copy_cell, remote->cells);
         ring_all(remote);
     }
+}
+
+static GHashTable *new_cells(void) {
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref);
 }
 
 struct remote *remote_new(const struct scenario *scenario) {
     struct remote *remote = g_new(struct remote, 1);
     *remote = (struct remote){
         .scenario = scenario,
-        .cells =
-            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref),
+        .cells = new_cells(),
+        .saved = new_cells(),
         .links = g_ptr_array_new(),
     };
     return remote;
@@ -203,6 +218,7 @@ struct remote *remote_new(const struct scenario *scenario) {
 
 void remote_free(struct remote *remote) {
     g_hash_table_unref(remote->cells);
+    g_hash_table_unref(remote->saved);
     g_ptr_array_unref(remote->links);
     g_free(remote);
 }

@@ -12,5 +12,8 @@ void remote_free(struct remote *remote);
 
 struct backend *remote_connect(struct remote *remote, struct process *process);
 
+/** Take a snapshot, which the next restart comes back with. */
+void remote_save(struct remote *remote);
+
 /** Lose every cell. A `restart` also breaks the connections. */
 void remote_wipe(struct remote *remote, bool restart);

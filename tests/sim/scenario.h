@@ -5,6 +5,7 @@
 
 #define SCENARIO_CLIENTS_MAX 8
 #define SCENARIO_RULES_MAX 2
+#define SCENARIO_WIPES 4
 #define SCENARIO_CONTEST_SECONDS 30
 
 /** The delay each way to a store on the same network, in microseconds. */
@@ -42,8 +43,8 @@ struct scenario {
     double failure_share; /**< Of attempts. */
     double loss_share;    /**< Of the store's requests, and of its replies. */
     bool crashes;
-    bool wipes;    /**< The store loses everything once: by a restart, or silently. */
-    bool newcomer; /**< The last client starts only then. */
+    bool wipes;    /**< Several times, the store is flushed or restarts from a snapshot. */
+    bool newcomer; /**< The last client starts only at the first. */
     enum planted_fault planted;
 };
 

@@ -15,6 +15,7 @@ struct cast {
     struct remote *remote;
     struct client clients[SCENARIO_CLIENTS_MAX];
     bool unfair;
+    int wipes;
 };
 
 static void crash(void *data) {
@@ -24,6 +25,10 @@ static void crash(void *data) {
 
 static int first_comers(const struct scenario *scenario) {
     return scenario->clients - scenario->newcomer;
+}
+
+static void save(void *remote) {
+    remote_save(remote);
 }
 
 /* The promise holds while a process that saw the state runs, so wait until they all have. */
@@ -38,9 +43,13 @@ static void wipe(void *data) {
         has_witness |= !cast->clients[i].closing;
     }
     if (has_witness) {
-        remote_wipe(cast->remote, world_chance(0.5));
+        remote_wipe(cast->remote, world_chance(0.6));
     }
-    if (cast->scenario.newcomer) {
+    if (++cast->wipes < SCENARIO_WIPES) {
+        world_after(world_pick(1, 4 * USEC_SECOND), NULL, save, cast->remote);
+        world_after(world_pick(1, 10 * USEC_SECOND), NULL, wipe, cast);
+    }
+    if (cast->scenario.newcomer && cast->wipes == 1) {
         struct client *last = &cast->clients[cast->scenario.clients - 1];
         world_after(0, &last->process, client_boot, last);
     }

@@ -106,6 +106,35 @@ static void test_log_stays_short_and_errs_toward_waiting(void) {
     meter_clear(&meter);
 }
 
+static struct meter random_log(GRand *dice) {
+    struct meter meter = meter_for("100/s", ALGORITHM_WINDOW, 0, 0);
+    for (int n = g_rand_int_range(dice, 0, 8); n > 0; n--) {
+        meter_settle(&meter, g_rand_int_range(dice, 1, 9) * AMOUNT_ONE,
+                     time_of(g_rand_int_range(dice, 0, 20)));
+    }
+    return meter;
+}
+
+static void test_cover(void) {
+    for (uint32_t seed = 1; seed <= 200; seed++) {
+        g_autoptr(GRand) dice = g_rand_new_with_seed(seed);
+        g_autoptr(GRand) same_dice = g_rand_copy(dice);
+        struct meter meters[] = {random_log(same_dice), {.logged = 0}, {.logged = 0}};
+        meters[1] = random_log(dice);
+        meters[2] = random_log(dice);
+        meter_cover(&meters[0], &meters[2]);
+        for (int ms = 999; ms <= 1020; ms++) {
+            for (size_t i = 0; i < G_N_ELEMENTS(meters); i++) {
+                meter_advance(&meters[i], time_of(ms));
+            }
+            g_assert_cmpint(meters[0].logged, ==, MAX(meters[1].logged, meters[2].logged));
+        }
+        for (size_t i = 0; i < G_N_ELEMENTS(meters); i++) {
+            meter_clear(&meters[i]);
+        }
+    }
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/meter/window", test_window);
@@ -114,6 +143,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/meter/fixed", test_fixed);
     g_test_add_func("/meter/open-grants", test_open_grants_count);
     g_test_add_func("/meter/refund", test_refund);
+    g_test_add_func("/meter/cover", test_cover);
     g_test_add_func("/meter/short-log", test_log_stays_short_and_errs_toward_waiting);
     return g_test_run();
 }
