@@ -25,6 +25,7 @@ struct job_history {
     uint64_t secrets;   /**< A hash of what the digest leaves out, or 0. No journal holds it. */
     int64_t occurrence; /**< Among the run's jobs with this digest, from 1. */
     int64_t pages;      /**< Fetched so far. */
+    int64_t printed;    /**< Pages that were printed, but have to be fetched again for --save. */
     int64_t saved;      /**< Bytes of those pages in its unfinished --save file. */
     bool has_file;      /**< Its --save file was there when it was admitted. */
     bool was_done;      /**< In some earlier run, even if a refresh has failed since. */

@@ -162,6 +162,19 @@ rebooted() {
     request_count 1
 }
 
+@test "pages that are fetched again, since their file was named too soon, are printed once" {
+    echo '{"next":"/2?file=two"}' >one
+    echo '{"next":"/3?status=404&then&file=three"}' >two
+    echo '{}' >three
+    echo "$URL/1?file=one" >list
+    local command=(--journal j --next-url next --json -o all --save got list)
+    exits 1 ratelim "${command[@]}"
+    cut_at got "${command[@]}"
+    exits 0 rebooted "${command[@]}"
+    cat one two three | cmp - got
+    holds 'map(select(.status == "ok") | .page) == [1, 2, 3]' <all
+}
+
 @test "a job whose output could not be flushed is not done" {
     urls 1 >list
     exits 74 traced -P "$PWD/got/1" -e inject=fsync:error=EIO -- --journal j --save 'got/{name}' list

@@ -75,6 +75,11 @@ static void record(const struct course *course, struct journal_entry entry) {
         entry.pages = course->trail.pages;
         entry.saved = course->saving.size;
         entry.next_page = next_page;
+        if (entry.state == JOURNAL_PENDING && entry.pages < course->job->history.printed) {
+            /* Until it has caught up, a resume starts over and is told the same. */
+            entry.pages = course->job->history.printed;
+            entry.next_page = NULL;
+        }
         entry.conditions = course->saving.conditions;
         journal_record(course->courses->journal, course->job, &entry);
     }
@@ -88,7 +93,8 @@ static void on_turned(void *data, const struct result *result) {
     struct result page = *result;
     page.page = ++course->trail.pages;
     g_autoptr(GError) error = NULL;
-    if (!results_add_page(courses->results, &page, &error)) {
+    if (page.page > result->job->history.printed &&
+        !results_add_page(courses->results, &page, &error)) {
         engine_fail(courses->engine, error);
     }
     course->may_have_acted = false;

@@ -115,6 +115,8 @@ static void prepare(const struct resume *resume, struct job *job,
         recall_next_page(resume, job, entry->next_page);
         job->history.pages = entry->pages;
         job->history.saved = entry->saved;
+    } else if (job->save && (entry->next_page || entry->state == JOURNAL_PENDING)) {
+        job->history.printed = entry->pages;
     }
     if (entry->conditions && job->save && !pages_are_followed(&resume->options->pages) &&
         g_file_test(job->save, G_FILE_TEST_IS_REGULAR)) {
