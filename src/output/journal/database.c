@@ -57,6 +57,7 @@ static const char merge[] =
     "DELETE FROM recent;"
     "PRAGMA secure_delete = FAST";
 
+/* NOLINTBEGIN(bugprone-suspicious-missing-comma): the pieces are joined on purpose. */
 static const char *const queries[QUERY_COUNT] = {
     [QUERY_BEGIN] = "BEGIN",
     [QUERY_COMMIT] = "COMMIT",
@@ -84,6 +85,7 @@ static const char *const queries[QUERY_COUNT] = {
     [QUERY_UNMARK] = "DELETE FROM mark WHERE true",
     [QUERY_SET_NEEDS_LOG] = "UPDATE runs SET needs_log = ?",
 };
+/* NOLINTEND(bugprone-suspicious-missing-comma) */
 
 static void fail(struct journal *journal, enum error_code code, const char *cause) {
     if (!journal->error) {
