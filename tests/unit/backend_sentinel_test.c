@@ -14,7 +14,7 @@ static struct redis_fixture *new_sentinel(const char *name, const struct redis_f
     g_autofree char *config = g_strdup_printf("sentinel monitor %s 127.0.0.1 %d 1\n"
                                               "sentinel auth-pass %s " SECRET "\n%s",
                                               name, master->port, name, more);
-    return redis_fixture_new_program("redis-sentinel", config);
+    return redis_fixture_new(config);
 }
 
 static probe *join(const struct redis_fixture *sentinel, const char *password, const char *name) {

@@ -108,7 +108,8 @@ void redis_fixture_kill(struct redis_fixture *redis) {
 void redis_fixture_restart(struct redis_fixture *redis) {
     redis_fixture_kill(redis);
     g_autofree char *config = g_build_filename(redis->folder, "redis.conf", NULL);
-    char *argv[] = {redis->program, config, NULL};
+    char *argv[] = {redis->program, config, redis->is_sentinel ? (char[]){"--sentinel"} : NULL,
+                    NULL};
     g_autoptr(GError) error = NULL;
     g_spawn_async(redis->folder, argv, NULL,
                   G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL,
@@ -123,6 +124,7 @@ struct redis_fixture *redis_fixture_new_program(const char *program, const char 
 
     struct redis_fixture *redis = g_new0(struct redis_fixture, 1);
     redis->program = g_strdup(program);
+    redis->is_sentinel = g_str_has_prefix(config, "sentinel ");
     redis->folder = g_dir_make_tmp("ratelim-redis-XXXXXX", NULL);
     g_assert_nonnull(redis->folder);
     redis->socket = g_build_filename(redis->folder, "socket", NULL);

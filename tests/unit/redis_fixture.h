@@ -5,6 +5,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 struct redis_fixture {
     char *url; /**< redis://127.0.0.1:PORT */
@@ -14,6 +15,7 @@ struct redis_fixture {
     char *folder;
     GPid pid; /**< 0 while it is down. */
 
+    bool is_sentinel; /**< Its configuration opens with a sentinel directive. */
     char *program;
     int reservations[2];
 };
@@ -25,7 +27,7 @@ struct redis_fixture {
  */
 struct redis_fixture *redis_fixture_new(const char *config);
 
-/** The same for another program, such as valkey-server or redis-sentinel. */
+/** The same for another program, such as valkey-server. */
 struct redis_fixture *redis_fixture_new_program(const char *program, const char *config);
 
 /** Kill it and delete its folder. */
