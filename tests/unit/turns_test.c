@@ -19,7 +19,7 @@ static int ask_at(struct table *table, uint64_t client, usec now) {
     struct ask all[ASKS];
     for (int i = 0; i < ASKS; i++) {
         all[i] = (struct ask){.key = &report,
-                              .demand = {scope_of(ORIGIN_ANY, ""), COST_DEFAULT},
+                              .demand = {.scope = scope_of(ORIGIN_ANY, ""), .cost = COST_DEFAULT},
                               .queues = true,
                               .instant = true};
         g_ptr_array_add(asks, &all[i]);
