@@ -138,11 +138,17 @@ static void test_guarded_migration(const void *data) {
     g_assert_true(probe_put(client, CELL_A, "1", "2"));
     move_key(&home);
     g_assert_cmpstr(probe_get(client, CELL_A), ==, "2");
+    g_assert_true(client->swap.restarted);
+    /* The grants of a swap that has `restarted` are not used, so that must not go on. */
     g_assert_true(probe_put(client, CELL_A, "2", "3"));
+    g_assert_false(client->swap.restarted);
     g_autofree char *era = redis_fixture_ask(home.node, "KEYS {guarded}:*:era");
     move_key(&(struct home){home.node, home.next_node, era, home.slot});
-    end_migration(&home);
     g_assert_true(probe_put(client, CELL_A, "3", "4"));
+    g_assert_false(client->swap.restarted);
+    end_migration(&home);
+    g_assert_cmpstr(probe_get(client, CELL_A), ==, "4");
+    g_assert_true(probe_put(client, CELL_A, "4", "5"));
 }
 
 static void test_database_number(const void *data) {

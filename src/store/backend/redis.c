@@ -144,7 +144,8 @@ static void reject_reply(struct redis_backend *self) {
 
 static void conclude_swap(struct redis_backend *self) {
     struct swap *swap = self->swap;
-    GPtrArray *step = swap->guarded ? redis_era_next_step(&self->era, self->client) : NULL;
+    const bool saw_era = swap->guarded && !redis_client_fell_back(self->client);
+    GPtrArray *step = saw_era ? redis_era_next_step(&self->era, self->client) : NULL;
     self->beginning_era = step != NULL;
     if (step) {
         redis_client_call(self->client, REDIS_CALL_WRITE, step);
@@ -154,7 +155,7 @@ static void conclude_swap(struct redis_backend *self) {
     const bool moved = self->swap_server != 0 && self->swap_server != server;
     self->swap_server = server;
     swap->restarted = moved;
-    if (swap->guarded) {
+    if (saw_era) {
         redis_era_adopt(&self->era, self->client, swap);
     }
     finish(self, moved);

@@ -24,6 +24,7 @@ struct call {
     enum redis_call kind;
     bool sent;   /* On the present link, and not answered. */
     bool asking; /* After an ASK. */
+    bool fell_back;
     int ticks;
     int sentinel_ticks; /* Spent on the present sentinel. */
     int redirects;
@@ -44,7 +45,9 @@ struct redis_client {
     struct redis_link *watch; /* To the sentinel that named the master, for news of a failover. */
     bool superseded;          /* There was such news. */
     bool alone;               /* The server has said that it is not part of a cluster. */
-    char *run_id;
+    char *run_id;             /* Of the link, or of the last one. */
+    bool unproven;            /* That link has yet to answer a call. */
+    char *answered_by;        /* The run id behind the last answer. */
     uint64_t server;
     usec started_by; /* The latest that the server can have started, on our clock. */
 
@@ -174,10 +177,9 @@ static void on_info(struct redis_client *client, const redisReply *reply) {
         try_next_seed(client, ERROR_STORE, "it is a replica, not the master");
         return;
     }
-    char *run_id = redis_reply_info(reply, "run_id");
-    client->server += !run_id || g_strcmp0(run_id, client->run_id) != 0;
     g_free(client->run_id);
-    client->run_id = run_id;
+    client->run_id = redis_reply_info(reply, "run_id");
+    client->unproven = true;
     /* It counts the ticks of a clock, so the first may have come at once. */
     g_autofree char *uptime = redis_reply_info(reply, "uptime_in_seconds");
     const int64_t ticks = uptime ? g_ascii_strtoll(uptime, NULL, 10) : 0;
@@ -188,6 +190,16 @@ static void on_info(struct redis_client *client, const redisReply *reply) {
     }
     if (!client->call.sent) {
         send_call(client);
+    }
+}
+
+/* A node that only redirects is no change of server: while a slot moves, every call passes one. */
+static void note_server(struct redis_client *client) {
+    if (client->unproven) {
+        client->unproven = false;
+        client->server += !client->run_id || g_strcmp0(client->run_id, client->answered_by) != 0;
+        g_free(client->answered_by);
+        client->answered_by = g_strdup(client->run_id);
     }
 }
 
@@ -205,6 +217,7 @@ static void on_answer(struct redis_client *client, const redisReply *reply) {
     } else if (redis_reply_is_error(reply, "TRYAGAIN") && call->fallback) {
         g_ptr_array_unref(call->words);
         call->words = g_steal_pointer(&call->fallback);
+        call->fell_back = true;
         /* The keys that are left may still be with the slot's old node. */
         call->asking = false;
         set_timer(client->proceed, 0);
@@ -213,6 +226,7 @@ static void on_answer(struct redis_client *client, const redisReply *reply) {
     } else if (reply->type == REDIS_REPLY_ERROR && !redis_reply_is_error(reply, "NOSCRIPT")) {
         on_refusal(client, TAG_CALL, reply);
     } else {
+        note_server(client);
         end_call(client);
         client->handlers->done(reply, NULL, client->data);
     }
@@ -359,6 +373,7 @@ void redis_client_free(struct redis_client *client) {
     event_free(client->tick);
     g_array_unref(client->seeds);
     g_free(client->run_id);
+    g_free(client->answered_by);
     g_free(client);
 }
 
@@ -375,6 +390,10 @@ bool redis_client_is_clustered(const struct redis_client *client) {
 
 void redis_client_offer_fallback(struct redis_client *client, GPtrArray *words) {
     client->call.fallback = words;
+}
+
+bool redis_client_fell_back(const struct redis_client *client) {
+    return client->call.fell_back;
 }
 
 void redis_client_follow(struct redis_client *client, const struct redis_client *leader) {

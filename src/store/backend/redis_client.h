@@ -47,6 +47,9 @@ bool redis_client_is_clustered(const struct redis_client *client);
  */
 void redis_client_offer_fallback(struct redis_client *client, GPtrArray *words);
 
+/** Whether the last call did so. */
+bool redis_client_fell_back(const struct redis_client *client);
+
 /** Abandon any call and connection, and send the next call to where `leader` is connected. */
 void redis_client_follow(struct redis_client *client, const struct redis_client *leader);
 

@@ -51,16 +51,14 @@ static bool is_of_server(const char *text, const char *run_id) {
 }
 
 GPtrArray *redis_era_next_step(struct redis_era *era, const struct redis_client *client) {
-    /* Behind a proxy, clients that disagree on the run id must not keep ending each other's eras.
-     */
+    /* Behind a proxy, clients may disagree on the run id: each judges an era by it only once. */
     const bool vetted = era->server == redis_client_server(client);
     if (vetted && era->cell.seen && g_bytes_equal(era->cell.seen, era->adopted)) {
         return NULL;
     }
     const char *run_id = redis_client_run_id(client);
     g_autofree char *text = found_text(era);
-    /* A swap that could not check the era leaves `unknown` in place. */
-    if (is_of_server(text, vetted ? NULL : run_id) || g_strcmp0(text, unknown) == 0) {
+    if (is_of_server(text, vetted ? NULL : run_id)) {
         return NULL;
     }
     const bool calls_roll = !text || g_str_equal(text, calling);
