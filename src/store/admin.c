@@ -111,8 +111,21 @@ static bool blank_cells(struct event_base *base, struct backend *backend, char *
     return answered;
 }
 
+/* What has been lost cannot be blanked, and would be put back after the reset. */
+static bool await_lost_state(struct event_base *base, struct backend *backend, GError **error) {
+    struct swap look = {.guarded = true};
+    if (!swap_now(base, backend, &look, error)) {
+        return false;
+    }
+    g_usleep((gulong)look.closed_for);
+    return true;
+}
+
 bool admin_reset(struct event_base *base, struct backend *backend, const char *key,
                  GError **error) {
+    if (!await_lost_state(base, backend, error)) {
+        return false;
+    }
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     if (key) {
         struct cell cell;

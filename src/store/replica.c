@@ -50,8 +50,20 @@ static struct edition recall(const struct replica *replica, struct ledger *ledge
     return edition;
 }
 
+static bool should_exist(const struct edition *known, usec now) {
+    return known->revision != 0 && known->expires_at > now + USEC_SECOND;
+}
+
+bool replica_needs_check(const struct replica *replica, const struct step_clock *clock) {
+    const usec now = clock->timing.now;
+    const struct edition known = recall(replica, NULL, clock);
+    /* What was only ever spent alone has no revision. */
+    const bool binds = replica->idle_at + clock->early_offset > now;
+    return replica->doubtful && (binds || should_exist(&known, now));
+}
+
 static bool was_lost(const struct edition *known, const struct edition *found, usec now) {
-    if (known->revision == 0 || known->expires_at <= now + USEC_SECOND) {
+    if (!should_exist(known, now)) {
         return false;
     }
     return found->revision == 0 || found->born_at > known->born_at ||

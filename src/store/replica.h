@@ -19,7 +19,7 @@ struct replica {
     GBytes *known;     /**< The latest good version, or NULL. */
     usec known_offset; /**< The backend's clock less ours, when that was seen. */
     bool doubtful;     /**< The backend may lack part of `known`, whatever its revision says. */
-    usec idle_at;      /**< From then on, on our clock, losing it would free nothing. */
+    usec idle_at;      /**< From then on, on our clock, nothing that we wrote in it counts. */
 };
 
 /** `key` is NULL for the total. Only a hash of it is stored. */
@@ -27,6 +27,9 @@ void replica_name_cell(struct cell *cell, const char *key);
 
 struct replica *replica_new(const char *key);
 void replica_free(struct replica *replica);
+
+/** Whether it is in doubt and worth mending. An idle one is, since others may have spent unseen. */
+bool replica_needs_check(const struct replica *replica, const struct step_clock *clock);
 
 /** Decode the cell as it was seen, mending any loss. Fails with ERROR_STATE. */
 bool replica_open(struct replica *replica, const struct step_clock *clock, uint64_t client,

@@ -212,19 +212,18 @@ static void run_alone(struct store *store, const struct batch *batch) {
 
 static GPtrArray *doubtful_keys(struct store *store) {
     const struct shared_store *shared = (struct shared_store *)store;
-    const usec now = shared->clock();
+    const struct step_clock clock = skew_clock(&shared->skew, shared->clock());
     GPtrArray *keys = g_ptr_array_new();
     GHashTableIter iter;
     void *key = NULL;
     void *replica = NULL;
     g_hash_table_iter_init(&iter, shared->replicas);
     while (g_hash_table_iter_next(&iter, &key, &replica)) {
-        if (((const struct replica *)replica)->doubtful &&
-            ((const struct replica *)replica)->idle_at > now) {
+        if (replica_needs_check(replica, &clock)) {
             g_ptr_array_add(keys, key);
         }
     }
-    if (shared->total->doubtful && shared->total->idle_at > now) {
+    if (replica_needs_check(shared->total, &clock)) {
         g_ptr_array_add(keys, NULL);
     }
     store->lost_writes = false;

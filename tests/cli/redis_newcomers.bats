@@ -19,6 +19,11 @@ start_witness() {
     wait_until redis_says 'blocked_clients:1' info clients
 }
 
+# A young one makes every newcomer wait, whether or not there is a witness.
+wait_for_old_server() {
+    wait_until redis_says 'uptime_in_seconds:([2-9]|[0-9]{2})' info server
+}
+
 # The witness is stopped, and goes on only once the newcomer has reached the server.
 newcomer_is_refused() {
     spawn newcomer "$RATELIM" "$@"
@@ -48,7 +53,7 @@ newcomer_is_refused() {
 
 @test "after a flush, of which the sleeping witness has heard nothing" {
     start_witness
-    wait_until redis_says 'uptime_in_seconds:([2-9]|..+)\b' info server
+    wait_for_old_server
     redis flushall
     exits 75 ratelim try -r 3/h
 }
@@ -63,6 +68,34 @@ newcomer_is_refused() {
     exits 75 ratelim try -r 1/h --key b
     exits 0 ratelim try -r 1/h --key c
     stop_serve
+}
+
+@test "a witness whose own spending has lapsed makes up for what others may have spent" {
+    start_serve -r 1/2s --key-header X-Key
+    gets 200 "$SERVE/check" -H 'X-Key: a'
+    exits 0 ratelim wait -r 1/2s --key a
+    redis flushall
+    exits 75 ratelim try -r 1/2s --key a
+    stop_serve
+}
+
+@test "a flush is paid for when it is noticed, not when each key next comes" {
+    start_serve -r 1/s --key-header X-Key
+    gets 200 "$SERVE/check" -H 'X-Key: a'
+    sleep 1.1
+    redis flushall
+    exits 0 ratelim wait -r 1/s --key b
+    sleep 1.1
+    gets 200 "$SERVE/check" -H 'X-Key: a'
+    stop_serve
+}
+
+@test "a reset after a flush is not undone by the witness" {
+    start_witness
+    redis flushall
+    exits 0 ratelim reset
+    ends 0 "$WITNESS"
+    request_count 4
 }
 
 @test "with no witness, the wait is no refusal and costs no quota" {
