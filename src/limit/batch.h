@@ -65,9 +65,9 @@ struct ask {
     bool instant;       /**< If granted, it counts as arrived and over at its start. */
     bool needs_limit;
 
-    enum answer answer; /**< Out. */
     usec at;            /**< Out: the start; or, denied, the earliest that one could be. */
     usec wake_at;       /**< Out: when to ask again. */
+    enum answer answer; /**< Out. */
     enum hold hold;     /**< Out: why it was denied, or starts later than now. */
     enum reach reach;   /**< Out. */
     bool skips_total;   /**< Out: the total limits nothing, and was not charged. */
