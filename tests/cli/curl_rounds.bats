@@ -26,6 +26,7 @@ gated() {
 }
 
 @test "so does each round of a longer handshake" {
+    [[ $(curl --version) == *NTLM* ]] || skip "this curl has no NTLM"
     gated 3 --anyauth "$URL/a?$NTLM&then"
     prints /a
 }

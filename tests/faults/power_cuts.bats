@@ -5,14 +5,17 @@ load helpers
 
 BOOT_ID=/proc/sys/kernel/random/boot_id
 
+# SQLite flushes with one or the other, as it was built.
+FLUSH=fsync,fdatasync
+
 setup_test() {
     need_ptrace
     start_server
 }
 
-# The traced calls, each with the last part of its file's name, as in "fdatasync:j-wal".
+# The traced calls, each with the last part of its file's name, as in "flush:j-wal".
 calls() {
-    sed -nE 's/^(\w+)\([0-9]+<[^>]*\/([^/>]*)>.*/\1:\2/p; t; s/^(\w+)\(.*/\1/p' trace | xargs
+    sed -nE 's/^f(data)?sync/flush/; s/^(\w+)\([0-9]+<[^>]*\/([^/>]*)>.*/\1:\2/p; t; s/^(\w+)\(.*/\1/p' trace | xargs
 }
 
 calls_match() {
@@ -31,15 +34,15 @@ rebooted() {
 
 @test "jobs that are not safe to repeat start after one flush of their records" {
     seq 8 >list
-    exits 0 traced -y -e 'trace=pwrite64,fdatasync,?vfork,clone,clone3' -- \
+    exits 0 traced -y -e "trace=pwrite64,$FLUSH,?vfork,clone,clone3" -- \
         --journal j -r 100/s -j 8 list -- true
-    calls_match 'pwrite64:j-wal fdatasync:j-wal( (vfork|clone3?)){8}'
+    calls_match 'pwrite64:j-wal flush:j-wal( (vfork|clone3?)){8}'
 }
 
 @test "a POST whose record cannot be flushed is not sent, and a rerun sends it" {
     urls 1 >list
     for ((turn = 1; ; turn++)); do
-        exits 74 traced -P "$PWD/j$turn-wal" -e "inject=fdatasync:error=EIO:when=$turn" -- \
+        exits 74 traced -P "$PWD/j$turn-wal" -e "inject=$FLUSH:error=EIO:when=$turn" -- \
             --journal "j$turn" --data a=b list
         (($(wc -l <requests.log) < turn)) || break
         exits 0 ratelim --journal "j$turn" --data a=b list
@@ -51,17 +54,17 @@ rebooted() {
 
 @test "safe jobs are not flushed one by one" {
     urls 500 >list
-    exits 0 traced -e trace=fsync,fdatasync,syncfs -- --journal j -j 1 --save 'got/{name}' -o all list
+    exits 0 traced -e "trace=$FLUSH,syncfs" -- --journal j -j 1 --save 'got/{name}' -o all list
     (($(grep -c -e fdatasync -e syncfs trace) < 100))
 }
 
 @test "output is flushed before the journal that vouches for it" {
     urls 1 >list
-    local flushes=(-y -e 'trace=fsync,fdatasync')
+    local flushes=(-y -e "trace=$FLUSH")
     exits 0 traced "${flushes[@]}" -- --journal j --json -o all --save 'got/{name}' list
-    calls_match 'fsync:1 fsync:got fdatasync:all fdatasync:j-wal'
+    calls_match 'flush:1 flush:got flush:all flush:j-wal'
     exits 0 traced "${flushes[@]}" -- --journal k list
-    calls_match 'fdatasync:out fdatasync:k-wal'
+    calls_match 'flush:out flush:k-wal'
 }
 
 @test "a run that waits flushes what it has done" {
@@ -95,8 +98,8 @@ rebooted() {
 @test "a kill with no restart undoes nothing, and the resume flushes for it" {
     urls 1 >list
     cut_at got/1 --journal j --save 'got/{name}' list
-    exits 0 traced -y -e trace=sync,syncfs,fdatasync -- --journal j --save 'got/{name}' list
-    calls_match '^syncfs:got .*fdatasync:j-wal'
+    exits 0 traced -y -e "trace=sync,syncfs,$FLUSH" -- --journal j --save 'got/{name}' list
+    calls_match '^syncfs:got .*flush:j-wal'
     lacks 'sync()' trace
     request_count 1
 }
@@ -129,7 +132,7 @@ rebooted() {
 
 @test "a slow flush before a POST lets no window go over the limit" {
     urls 20 >list
-    exits 0 traced -P "$PWD/j-wal" -e inject=fdatasync:delay_exit=700ms:when=7+3 -- \
+    exits 0 traced -P "$PWD/j-wal" -e "inject=$FLUSH:delay_exit=700ms:when=7+3" -- \
         --journal j -r 5/300ms --data a=b list
     referee '.requests == 20 and .fullest <= 5' 300
     grep -q DELAYED trace
@@ -137,17 +140,17 @@ rebooted() {
 
 @test "a grant that a slow flush has outlasted is asked for again" {
     urls 3 >list
-    exits 0 traced -y -e trace=fdatasync,connect -- --journal trial --data a=b list
+    exits 0 traced -y -e "trace=$FLUSH,connect" -- --journal trial --data a=b list
     local turn
-    turn=$(sed /^connect/q trace | grep -c 'fdatasync.*trial-wal')
-    exits 0 traced -P "$PWD/j-wal" -e "inject=fdatasync:delay_exit=2100ms:when=$turn" -- \
+    turn=$(sed /^connect/q trace | grep -c 'sync.*trial-wal')
+    exits 0 traced -P "$PWD/j-wal" -e "inject=$FLUSH:delay_exit=2100ms:when=$turn" -- \
         --journal j -r 3/h --events events --data a=b list
     holds 'map(select(.event == "request:requeued")) | length == 3' <events
     stats '.jobs.ok == 3 and .attempts == 3'
     request_count 6
 
     # Stopped before it is granted again, it is not in doubt.
-    exits 75 traced -P "$PWD/k-wal" -e "inject=fdatasync:delay_exit=2100ms:when=$turn" -- \
+    exits 75 traced -P "$PWD/k-wal" -e "inject=$FLUSH:delay_exit=2100ms:when=$turn" -- \
         --journal k -r 3/h --run-for 2s --data a=b list
     request_count 6
     exits 0 ratelim --journal k --data a=b list
@@ -187,29 +190,29 @@ rebooted() {
     urls 1 >list
     exits 0 ratelim --journal j --save got list
     exits 0 traced -y -e 'trace=fdatasync,/^rename' -- --journal j --refresh 1ms --save got list
-    calls_match 'fdatasync:[^ ]*part rename'
+    calls_match 'flush:[^ ]*part rename'
 }
 
 @test "spending that outlasts a restart is flushed before it is granted" {
-    local watched=(-y -e 'trace=pwrite64,fdatasync,write,connect')
+    local watched=(-y -e "trace=pwrite64,$FLUSH,write,connect")
     exits 0 ratelim try --id a -r 5/day
     exits 0 traced "${watched[@]}" -- try --id a
-    calls_match 'pwrite64:state.db-wal fdatasync:state.db-wal( fdatasync:[0-9a-f]+)? write:out'
+    calls_match 'pwrite64:state.db-wal flush:state.db-wal( flush:[0-9a-f]+)? write:out'
     urls 1 >list
     exits 0 traced "${watched[@]}" -- --id a -r 5/day list
-    calls_match 'pwrite64:state.db-wal fdatasync:state.db-wal( (fdatasync|write)[^ ]*)* connect'
+    calls_match 'pwrite64:state.db-wal flush:state.db-wal( (flush|write)[^ ]*)* connect'
 }
 
 @test "spending that a restart outlasts is not flushed" {
     urls 20 >list
     exits 0 ratelim try --id a -r 200/s
-    exits 0 traced -e trace=fsync,fdatasync -- --id a -r 200/s list
+    exits 0 traced -e "trace=$FLUSH" -- --id a -r 200/s list
     lacks sync trace
 }
 
 @test "quota whose spending cannot be flushed is not granted" {
     exits 0 ratelim try --id a -r 5/day
-    exits 74 traced -e inject=fdatasync:error=EIO -- try --id a
+    exits 74 traced -e "inject=$FLUSH:error=EIO" -- try --id a
     says 'state\.db: Input/output error'
     prints
 }
