@@ -151,6 +151,22 @@ static void test_guarded_migration(const void *data) {
     g_assert_true(probe_put(client, CELL_A, "4", "5"));
 }
 
+static void test_migration_without_info(const void *data) {
+    const struct cluster *cluster = data;
+    g_autoptr(probe) client = join(cluster->nodes[0], "{blind}");
+    g_assert_true(probe_put(client, CELL_A, NULL, "1"));
+    const struct home home = find_home(cluster, "{blind}");
+    redis_fixture_run(home.next_node, "ACL SETUSER default -info");
+    start_migration(&home);
+    move_key(&home);
+    g_assert_true(probe_put(client, CELL_A, "1", "2"));
+    g_assert_true(client->swap.restarted);
+    g_assert_true(probe_put(client, CELL_A, "2", "3"));
+    g_assert_false(client->swap.restarted);
+    end_migration(&home);
+    redis_fixture_run(home.next_node, "ACL SETUSER default +info");
+}
+
 static void test_database_number(const void *data) {
     const struct cluster *cluster = data;
     g_autofree char *url = g_strconcat(cluster->nodes[0]->url, "/1", NULL);
@@ -187,6 +203,7 @@ int main(int argc, char **argv) {
     g_test_add_data_func("/cluster/any-node-will-do", &cluster, test_any_node_will_do);
     g_test_add_data_func("/cluster/migration", &cluster, test_migration);
     g_test_add_data_func("/cluster/guarded-migration", &cluster, test_guarded_migration);
+    g_test_add_data_func("/cluster/migration-without-info", &cluster, test_migration_without_info);
     g_test_add_data_func("/cluster/database-number", &cluster, test_database_number);
     g_test_add_data_func("/cluster/first-node-dies", &cluster, test_first_node_dies);
     const int status = g_test_run();

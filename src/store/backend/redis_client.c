@@ -47,7 +47,7 @@ struct redis_client {
     bool alone;               /* The server has said that it is not part of a cluster. */
     char *run_id;             /* Of the link, or of the last one. */
     bool unproven;            /* That link has yet to answer a call. */
-    char *answered_by;        /* The run id behind the last answer. */
+    char *answered_by;        /* The server behind the last answer, if it has a name. */
     uint64_t server;
     usec started_by; /* The latest that the server can have started, on our clock. */
 
@@ -195,12 +195,16 @@ static void on_info(struct redis_client *client, const redisReply *reply) {
 
 /* A node that only redirects is no change of server: while a slot moves, every call passes one. */
 static void note_server(struct redis_client *client) {
-    if (client->unproven) {
-        client->unproven = false;
-        client->server += !client->run_id || g_strcmp0(client->run_id, client->answered_by) != 0;
-        g_free(client->answered_by);
-        client->answered_by = g_strdup(client->run_id);
+    if (!client->unproven) {
+        return;
     }
+    /* Every call then also has a new link, so without INFO the address has to do. */
+    char *name = !client->run_id && client->call.asking ? redis_address_format(&client->address)
+                                                        : g_strdup(client->run_id);
+    client->server += !name || g_strcmp0(name, client->answered_by) != 0;
+    g_free(client->answered_by);
+    client->answered_by = name;
+    client->unproven = false;
 }
 
 static void on_answer(struct redis_client *client, const redisReply *reply) {
