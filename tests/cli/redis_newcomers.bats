@@ -104,3 +104,16 @@ newcomer_is_refused() {
     exits 0 ratelim try -r 1/h
     exits 75 ratelim try -r 1/h
 }
+
+@test "a run that is stopped meanwhile tells of no wait" {
+    exits 0 ratelim try -r 1/h
+    redis client pause 60000 write
+    spawn run "$RATELIM" -r 1/h --store-timeout 1m --events events list
+    wait_until redis_says 'blocked_clients:1' info clients
+    kill -TERM "$PID"
+    wait_until test -s run.err
+    redis client unpause
+    ends 143 "$PID"
+    lacks waiting run.err
+    lacks rate:limited events
+}

@@ -180,8 +180,7 @@ static void take_denial(struct task *task, usec now) {
     give_back(task);
     if (ask.answer == ANSWER_MISPLACED) {
         resources_learn(dispatcher->resources, lane->origin, ask.segment, ask.resource);
-    } else {
-
+    } else if (!dispatcher->stopped) {
         block(dispatcher, lane, denial_of(dispatcher, &ask, now), now);
     }
 }
