@@ -99,6 +99,7 @@ static void test_failover(const void *data) {
     redis_fixture_await(replica, "master_link_status:up", "INFO replication");
     redis_fixture_run(replica, "REPLICAOF NO ONE");
     g_assert_cmpint(look_as_newcomer(replica, "id").closed_for, ==, BACKEND_RECESS);
+    g_assert_cmpint(look_as_newcomer(replica, "never copied").closed_for, ==, BACKEND_RECESS);
     redis_fixture_free(master);
 }
 

@@ -50,6 +50,7 @@ struct redis_client {
     char *answered_by;        /* The server behind the last answer, if it has a name. */
     uint64_t server;
     usec started_by; /* The latest that the server can have started, on our clock. */
+    bool was_replica;
 
     struct call call;
     struct event *proceed;
@@ -184,6 +185,8 @@ static void on_info(struct redis_client *client, const redisReply *reply) {
     g_autofree char *uptime = redis_reply_info(reply, "uptime_in_seconds");
     const int64_t ticks = uptime ? g_ascii_strtoll(uptime, NULL, 10) : 0;
     client->started_by = usec_now() - (CLAMP(ticks, 1, INT32_MAX) - 1) * USEC_SECOND;
+    g_autofree char *promoted_at = redis_reply_info(reply, "second_repl_offset");
+    client->was_replica = promoted_at && !g_str_equal(promoted_at, "-1");
 
     if (!client->alone && !client->options->url->master) {
         redis_link_sendf(client->link, TAG_SLOTS, "CLUSTER SLOTS");
@@ -414,8 +417,9 @@ const char *redis_client_run_id(const struct redis_client *client) {
     return client->run_id;
 }
 
-usec redis_client_server_age(const struct redis_client *client) {
-    return usec_now() - client->started_by;
+usec redis_client_server_tenure(const struct redis_client *client) {
+    /* Redis does not say when it was promoted. */
+    return client->was_replica ? 0 : usec_now() - client->started_by;
 }
 
 void redis_client_reject_reply(struct redis_client *client, GError **error) {

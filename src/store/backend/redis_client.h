@@ -59,8 +59,8 @@ uint64_t redis_client_server(const struct redis_client *client);
 /** That server's name for this run of it, or NULL if it will not say. */
 const char *redis_client_run_id(const struct redis_client *client);
 
-/** How long that server has been running, at least. */
-usec redis_client_server_age(const struct redis_client *client);
+/** How long that server has been a master, at least. */
+usec redis_client_server_tenure(const struct redis_client *client);
 
 /** Set `error` to say that the last reply is not what was asked for, and disconnect. */
 void redis_client_reject_reply(struct redis_client *client, GError **error);

@@ -71,7 +71,7 @@ GPtrArray *redis_era_next_step(struct redis_era *era, const struct redis_client 
     }
     redis_words_add_bytes(words, era->cell.seen, SIZE_MAX);
     redis_words_add(words, "%s", run_id ? run_id : "");
-    redis_words_add(words, "%d", redis_client_server_age(client) < BACKEND_RECESS);
+    redis_words_add(words, "%d", redis_client_server_tenure(client) < BACKEND_RECESS);
     redis_words_add(words, "%" PRId64, BACKEND_RECESS);
     redis_words_add(words, "%" PRId64, usec_to_ms(KEEP_FOR));
     return words;

@@ -6,7 +6,7 @@
  * finds it missing or another server's begins a new one. That opens only after BACKEND_RECESS if:
  *
  *   - the old one was another server's: a failover, or a restart from a snapshot;
- *   - the server has only just started, so that clients may have yet to reconnect;
+ *   - the server may have only just started or taken over, and clients have yet to reconnect;
  *   - a client answers the roll call. A flush leaves them blocked on their bells, and so on the
  *     roll too. The call also wakes them, to put back what they know.
  *

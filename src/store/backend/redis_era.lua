@@ -1,7 +1,7 @@
 -- Take one step toward a new era: see redis_era.h.
 --
 -- KEYS: the era; then the roll, unless the era is another server's.
--- ARGV: the era as last seen or '', this server's name, 1 if it is young or else 0,
+-- ARGV: the era as last seen or '', this server's name, 1 if it may be new to its clients or else 0,
 --       the microseconds to stay closed after a loss, the milliseconds to keep the era.
 -- Returns the time in microseconds, and the era as it now is or nil.
 
