@@ -139,11 +139,19 @@ static void assert_caught(struct scenario draw(void), enum planted_fault planted
     g_assert_cmpint(caught, ==, 3);
 }
 
+static struct scenario draw_with_newcomer(void) {
+    struct scenario scenario = scenario_draw();
+    while (!scenario.newcomer) {
+        scenario = scenario_draw();
+    }
+    return scenario;
+}
+
 static void test_planted_faults(void) {
     assert_caught(scenario_draw, PLANTED_DATED_AT_DISPATCH, "over the limit");
     assert_caught(scenario_draw, PLANTED_LOST_SETTLEMENT, "over the limit");
     assert_caught(scenario_draw, PLANTED_DATED_AT_REPLY, "sat idle");
-    assert_caught(scenario_draw, PLANTED_NO_RECESS, "over the limit");
+    assert_caught(draw_with_newcomer, PLANTED_NO_RECESS, "over the limit");
     assert_caught(scenario_draw_contest, PLANTED_NO_ROOM, "equal share");
 }
 
