@@ -97,7 +97,7 @@ static void send_swap(struct redis_backend *self) {
     redis_era_prepare(&self->era, writes);
     redis_client_call(self->client, writes ? REDIS_CALL_WRITE : REDIS_CALL_READ,
                       swap_words(self, swap->guarded));
-    if (swap->guarded && redis_client_is_clustered(self->client)) {
+    if (swap->guarded && !redis_client_server(self->client)->is_alone) {
         redis_client_offer_fallback(self->client, swap_words(self, false));
     }
 }
@@ -144,19 +144,19 @@ static void reject_reply(struct redis_backend *self) {
 
 static void conclude_swap(struct redis_backend *self) {
     struct swap *swap = self->swap;
+    const struct redis_server *server = redis_client_server(self->client);
     const bool saw_era = swap->guarded && !redis_client_fell_back(self->client);
-    GPtrArray *step = saw_era ? redis_era_next_step(&self->era, self->client) : NULL;
+    GPtrArray *step = saw_era ? redis_era_next_step(&self->era, server) : NULL;
     self->beginning_era = step != NULL;
     if (step) {
         redis_client_call(self->client, REDIS_CALL_WRITE, step);
         return;
     }
-    const uint64_t server = redis_client_server(self->client);
-    const bool moved = self->swap_server != 0 && self->swap_server != server;
-    self->swap_server = server;
+    const bool moved = self->swap_server != 0 && self->swap_server != server->number;
+    self->swap_server = server->number;
     swap->restarted = moved;
     if (saw_era) {
-        redis_era_adopt(&self->era, self->client, swap);
+        redis_era_adopt(&self->era, server, swap);
     }
     finish(self, moved);
 }
@@ -202,7 +202,7 @@ static void on_scan_reply(struct redis_backend *self, const redisReply *reply) {
         }
     }
 
-    const uint64_t server = redis_client_server(self->client);
+    const uint64_t server = redis_client_server(self->client)->number;
     if (self->scan_server != 0 && self->scan_server != server) {
         self->scan_server = 0;
         send_scan(self, "0");

@@ -44,13 +44,7 @@ struct redis_client {
     struct redis_link *link;
     struct redis_link *watch; /* To the sentinel that named the master, for news of a failover. */
     bool superseded;          /* There was such news. */
-    bool alone;               /* The server has said that it is not part of a cluster. */
-    char *run_id;             /* Of the link, or of the last one. */
-    bool unproven;            /* That link has yet to answer a call. */
-    char *answered_by;        /* The server behind the last answer, if it has a name. */
-    uint64_t server;
-    usec started_by; /* The latest that the server can have started, on our clock. */
-    bool was_replica;
+    struct redis_server server;
 
     struct call call;
     struct event *proceed;
@@ -164,50 +158,24 @@ static void on_master(struct redis_client *client, const redisReply *reply) {
     }
 }
 
-/* INFO ends the greeting. Many users may not run it, so everything it tells is optional. */
+/* INFO ends the greeting, even for a user who may not run it. */
 static void on_info(struct redis_client *client, const redisReply *reply) {
     if (reply->type == REDIS_REPLY_ERROR && !redis_reply_is_error(reply, "NOPERM") &&
         !redis_reply_is_error(reply, "ERR unknown command")) {
         on_refusal(client, TAG_INFO, reply);
         return;
     }
-    g_autofree char *role = redis_reply_info(reply, "role");
-    g_autofree char *cluster = redis_reply_info(reply, "cluster_enabled");
-    client->alone = g_strcmp0(cluster, "0") == 0;
-    if (client->alone && g_strcmp0(role, "slave") == 0) {
+    redis_server_meet(&client->server, reply);
+    if (client->server.is_alone && client->server.is_replica) {
         try_next_seed(client, ERROR_STORE, "it is a replica, not the master");
         return;
     }
-    g_free(client->run_id);
-    client->run_id = redis_reply_info(reply, "run_id");
-    client->unproven = true;
-    /* It counts the ticks of a clock, so the first may have come at once. */
-    g_autofree char *uptime = redis_reply_info(reply, "uptime_in_seconds");
-    const int64_t ticks = uptime ? g_ascii_strtoll(uptime, NULL, 10) : 0;
-    client->started_by = usec_now() - (CLAMP(ticks, 1, INT32_MAX) - 1) * USEC_SECOND;
-    g_autofree char *promoted_at = redis_reply_info(reply, "second_repl_offset");
-    client->was_replica = promoted_at && !g_str_equal(promoted_at, "-1");
-
-    if (!client->alone && !client->options->url->master) {
+    if (!client->server.is_alone && !client->options->url->master) {
         redis_link_sendf(client->link, TAG_SLOTS, "CLUSTER SLOTS");
     }
     if (!client->call.sent) {
         send_call(client);
     }
-}
-
-/* A node that only redirects is no change of server: while a slot moves, every call passes one. */
-static void note_server(struct redis_client *client) {
-    if (!client->unproven) {
-        return;
-    }
-    /* Every call then also has a new link, so without INFO the address has to do. */
-    char *name = !client->run_id && client->call.asking ? redis_address_format(&client->address)
-                                                        : g_strdup(client->run_id);
-    client->server += !name || g_strcmp0(name, client->answered_by) != 0;
-    g_free(client->answered_by);
-    client->answered_by = name;
-    client->unproven = false;
 }
 
 static void on_answer(struct redis_client *client, const redisReply *reply) {
@@ -233,7 +201,9 @@ static void on_answer(struct redis_client *client, const redisReply *reply) {
     } else if (reply->type == REDIS_REPLY_ERROR && !redis_reply_is_error(reply, "NOSCRIPT")) {
         on_refusal(client, TAG_CALL, reply);
     } else {
-        note_server(client);
+        /* While a slot moves, every call has a new link, so without INFO the address has to do. */
+        g_autofree char *alias = call->asking ? redis_address_format(&client->address) : NULL;
+        redis_server_note_answer(&client->server, alias);
         end_call(client);
         client->handlers->done(reply, NULL, client->data);
     }
@@ -379,8 +349,7 @@ void redis_client_free(struct redis_client *client) {
     event_free(client->proceed);
     event_free(client->tick);
     g_array_unref(client->seeds);
-    g_free(client->run_id);
-    g_free(client->answered_by);
+    redis_server_clear(&client->server);
     g_free(client);
 }
 
@@ -389,10 +358,6 @@ void redis_client_call(struct redis_client *client, enum redis_call kind, GPtrAr
     set_timer(client->tick, client->options->timeout / TICKS);
     /* The loop polls first, so a connection that has been closed is replaced rather than used. */
     set_timer(client->proceed, 0);
-}
-
-bool redis_client_is_clustered(const struct redis_client *client) {
-    return !client->alone;
 }
 
 void redis_client_offer_fallback(struct redis_client *client, GPtrArray *words) {
@@ -409,17 +374,8 @@ void redis_client_follow(struct redis_client *client, const struct redis_client 
     client->directed = leader->link && !leader->at_sentinel;
 }
 
-uint64_t redis_client_server(const struct redis_client *client) {
-    return client->server;
-}
-
-const char *redis_client_run_id(const struct redis_client *client) {
-    return client->run_id;
-}
-
-usec redis_client_server_tenure(const struct redis_client *client) {
-    /* Redis does not say when it was promoted. */
-    return client->was_replica ? 0 : usec_now() - client->started_by;
+const struct redis_server *redis_client_server(const struct redis_client *client) {
+    return &client->server;
 }
 
 void redis_client_reject_reply(struct redis_client *client, GError **error) {

@@ -6,6 +6,7 @@
 
 #include "base/usec.h"
 #include "store/backend/redis_link.h"
+#include "store/backend/redis_server.h"
 
 /** Borrowed for the life of the client. */
 struct redis_client_options {
@@ -38,9 +39,6 @@ void redis_client_free(struct redis_client *client);
 /** Send `words`, an array of GBytes that is taken. `done` is called once, and never from here. */
 void redis_client_call(struct redis_client *client, enum redis_call kind, GPtrArray *words);
 
-/** False once the server has said that it is not part of a cluster. */
-bool redis_client_is_clustered(const struct redis_client *client);
-
 /**
  * While a cluster moves a slot, no node serves a command on several keys unless it has them all.
  * The call just made then sends `words`, which is taken, in its place.
@@ -53,14 +51,7 @@ bool redis_client_fell_back(const struct redis_client *client);
 /** Abandon any call and connection, and send the next call to where `leader` is connected. */
 void redis_client_follow(struct redis_client *client, const struct redis_client *leader);
 
-/** Differs whenever the last reply came, or may have come, from another server process. */
-uint64_t redis_client_server(const struct redis_client *client);
-
-/** That server's name for this run of it, or NULL if it will not say. */
-const char *redis_client_run_id(const struct redis_client *client);
-
-/** How long that server has been a master, at least. */
-usec redis_client_server_tenure(const struct redis_client *client);
+const struct redis_server *redis_client_server(const struct redis_client *client);
 
 /** Set `error` to say that the last reply is not what was asked for, and disconnect. */
 void redis_client_reject_reply(struct redis_client *client, GError **error);

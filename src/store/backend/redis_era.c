@@ -50,13 +50,13 @@ static bool is_of_server(const char *text, const char *run_id) {
     return space && (!run_id || g_str_equal(space + 1, run_id));
 }
 
-GPtrArray *redis_era_next_step(struct redis_era *era, const struct redis_client *client) {
+GPtrArray *redis_era_next_step(struct redis_era *era, const struct redis_server *server) {
     /* Behind a proxy, clients may disagree on the run id: each judges an era by it only once. */
-    const bool vetted = era->server == redis_client_server(client);
+    const bool vetted = era->server == server->number;
     if (vetted && era->cell.seen && g_bytes_equal(era->cell.seen, era->adopted)) {
         return NULL;
     }
-    const char *run_id = redis_client_run_id(client);
+    const char *run_id = server->run_id;
     g_autofree char *text = found_text(era);
     if (is_of_server(text, vetted ? NULL : run_id)) {
         return NULL;
@@ -71,7 +71,7 @@ GPtrArray *redis_era_next_step(struct redis_era *era, const struct redis_client 
     }
     redis_words_add_bytes(words, era->cell.seen, SIZE_MAX);
     redis_words_add(words, "%s", run_id ? run_id : "");
-    redis_words_add(words, "%d", redis_client_server_tenure(client) < BACKEND_RECESS);
+    redis_words_add(words, "%d", redis_server_tenure(server) < BACKEND_RECESS);
     redis_words_add(words, "%" PRId64, BACKEND_RECESS);
     redis_words_add(words, "%" PRId64, usec_to_ms(KEEP_FOR));
     return words;
@@ -89,9 +89,9 @@ bool redis_era_read_step(struct redis_era *era, const redisReply *reply, usec *t
     return true;
 }
 
-void redis_era_adopt(struct redis_era *era, const struct redis_client *client, struct swap *swap) {
+void redis_era_adopt(struct redis_era *era, const struct redis_server *server, struct swap *swap) {
     if (era->adopted && g_bytes_equal(era->cell.seen, era->adopted)) {
-        era->server = redis_client_server(client);
+        era->server = server->number;
         return;
     }
     g_autofree char *text = found_text(era);
@@ -101,6 +101,6 @@ void redis_era_adopt(struct redis_era *era, const struct redis_client *client, s
         swap->restarted |= era->adopted != NULL;
         g_bytes_unref(era->adopted);
         era->adopted = g_bytes_ref(era->cell.seen);
-        era->server = redis_client_server(client);
+        era->server = server->number;
     }
 }

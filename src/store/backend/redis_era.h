@@ -15,7 +15,7 @@
 #pragma once
 
 #include "store/backend/backend.h"
-#include "store/backend/redis_client.h"
+#include "store/backend/redis_server.h"
 
 struct redis_era {
     char *key;
@@ -23,7 +23,7 @@ struct redis_era {
     /** For the swap to check. Its `seen` is then whatever was found, until redis_era_adopt(). */
     struct cell cell;
     GBytes *adopted; /**< NULL before the first. */
-    uint64_t server; /**< Whose era that is, as redis_client_server() tells them apart. */
+    uint64_t server; /**< The `number` of the server whose era that is. */
 };
 
 /** `stem` is what every key of the id starts with. */
@@ -34,10 +34,10 @@ void redis_era_clear(struct redis_era *era);
 void redis_era_prepare(struct redis_era *era, bool writes);
 
 /** The command that brings a new era closer, or NULL if the one that was found will do. */
-GPtrArray *redis_era_next_step(struct redis_era *era, const struct redis_client *client);
+GPtrArray *redis_era_next_step(struct redis_era *era, const struct redis_server *server);
 
 /** Take in the reply to that command, and its `time`. False if it makes no sense. */
 bool redis_era_read_step(struct redis_era *era, const redisReply *reply, usec *time);
 
 /** Go by the era that was found. If it is a new one, say in `swap` what follows from that. */
-void redis_era_adopt(struct redis_era *era, const struct redis_client *client, struct swap *swap);
+void redis_era_adopt(struct redis_era *era, const struct redis_server *server, struct swap *swap);
