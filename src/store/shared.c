@@ -74,6 +74,10 @@ static bool compute(struct shared_store *shared, GError **error) {
     const struct batch *batch = shared->batch;
     const usec now = shared->clock();
     struct step_clock clock = skew_clock(&shared->skew, now);
+    /* Those who do not queue want their answer at once, and not a start that is far ahead. */
+    if (batch->asks->len == 0 || ((const struct ask *)batch->asks->pdata[0])->queues) {
+        skew_keep_pace(&shared->skew, &clock.timing);
+    }
     clock.after_outage = shared->failed_at > 0 && now < shared->failed_at + 2 * LEDGER_REUNION;
     for (guint i = 0; i < batch->reports->len; i++) {
         struct replica *replica = shared->cells->pdata[i];
@@ -130,17 +134,19 @@ static void on_swapped(const GError *error, void *data) {
         return;
     }
     const usec now = shared->clock();
-    shared->skew.slowest = swap->slowest;
-    shared->store.yields_until =
-        now + skew_time_to_yield(&shared->skew, swap->time - swap->slowest_at);
     const struct step_clock assumed = skew_clock(&shared->skew, now);
     const bool committed = swap->committed && shared->computed;
     for (guint i = 0; committed && i < shared->cells->len; i++) {
         replica_commit(shared->cells->pdata[i], &assumed);
     }
 
+    const bool clock_holds = skew_observe(&shared->skew, swap->time, shared->sent_at, now);
+    shared->skew.slowest = swap->slowest;
+    shared->store.yields_until =
+        now + skew_time_to_yield(&shared->skew, swap->time - swap->slowest_at);
+
     /* Grants from another server, or by a wrong clock, cannot be trusted. */
-    if (!skew_observe(&shared->skew, swap->time, shared->sent_at, now) || swap->restarted) {
+    if (!clock_holds || swap->restarted) {
         shared->store.lost_writes = shared->total->doubtful = true;
         g_hash_table_foreach(shared->replicas, doubt_replica, NULL);
         batch_drop_refunds(shared->batch);

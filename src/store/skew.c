@@ -42,14 +42,20 @@ usec skew_time_to_yield(const struct skew *skew, usec ago) {
     return skew_distance(skew) < slowest / 2 ? needed - CLAMP(ago, 0, needed) : 0;
 }
 
-struct step_clock skew_clock(const struct skew *skew, usec now) {
-    /* All go at the pace of the slowest, or the ledger would never be still for long enough. */
-    const usec round_trip = CLAMP(skew->slowest, skew->round_trip, LONGEST_ROUND_TRIP);
+static struct timing timing_for(usec now, usec round_trip) {
     /* Time to lose two races for the swap; then, starts enough to last until the next turn. */
     const usec lead = 3 * round_trip;
+    return (struct timing){now, lead, lead + 6 * round_trip + 2 * USEC_MS};
+}
+
+struct step_clock skew_clock(const struct skew *skew, usec now) {
     return (struct step_clock){
-        .timing = {now + skew->early, lead, lead + 6 * round_trip + 2 * USEC_MS},
+        .timing = timing_for(now + skew->early, skew->round_trip),
         .early_offset = skew->early,
         .late_offset = skew->late,
     };
+}
+
+void skew_keep_pace(const struct skew *skew, struct timing *timing) {
+    *timing = timing_for(timing->now, CLAMP(skew->slowest, skew->round_trip, LONGEST_ROUND_TRIP));
 }

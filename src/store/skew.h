@@ -27,3 +27,6 @@ usec skew_time_to_yield(const struct skew *skew, usec ago);
 
 /** The clock for a step that is computed at our `now`. */
 struct step_clock skew_clock(const struct skew *skew, usec now);
+
+/** Go at the pace of the slowest client, or the ledger would never be still for long enough. */
+void skew_keep_pace(const struct skew *skew, struct timing *timing);

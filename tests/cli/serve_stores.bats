@@ -43,6 +43,16 @@ admits_several_at_once() {
     stop_serve
 }
 
+@test "a check is refused at once, however far ahead a distant process has the others plan" {
+    start_serve -r 1/2s --redis "$REDIS_URL"
+    local era
+    era=$(redis keys '*:era')
+    redis set "${era%era}slowest" '250000 1'
+    curl -s -o /dev/null -o /dev/null -w '%{http_code}\n' "$SERVE/check" "$SERVE/check" >out
+    prints 200 429
+    stop_serve
+}
+
 @test "try and reset see the keys of serve, and the store sees only hashes" {
     export RATELIM_REDIS=$REDIS_URL
     start_serve -r 1/hour --key-header X-Api-Key
