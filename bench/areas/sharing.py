@@ -74,13 +74,13 @@ def share_redis(lab: Lab) -> None:
     """2, 16 and 64 processes share 200/s through Redis"""
     for processes in CROWDS:
         with lab.trial(f"{processes} of ratelim"):
-            contend(lab, [("--redis", Redis(lab).await_age().url)] * processes, used=95, fair=True)
+            contend(lab, [("--redis", Redis(lab).url)] * processes, used=95, fair=True)
     with lab.trial("2 of Bottleneck"):
         contend_bottleneck(lab, 2, Redis(lab).url, jobs_each=300)
 
 
 def distant_redis(lab: Lab) -> str:
-    return redis_url(slow_link(lab, Redis(lab).await_age().port, 10))
+    return redis_url(slow_link(lab, Redis(lab).port, 10))
 
 
 @benchmark
@@ -98,7 +98,7 @@ def share_near_and_far(lab: Lab) -> None:
     """Four processes beside Redis share 200/s with one that has a 20 ms round trip"""
     for pacing, burst in (("in bursts", RATE), ("evenly", 1)):
         with lab.trial(f"ratelim, {pacing}"):
-            redis = Redis(lab).await_age()
+            redis = Redis(lab)
             urls = [redis.url] * 4 + [redis_url(slow_link(lab, redis.port, 10))]
             contend(lab, [("--redis", url, "--burst", burst) for url in urls], used=90, fair=True)
 

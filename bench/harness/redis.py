@@ -19,17 +19,14 @@ class Redis:
         self.port = free_port()
         self.url = redis_url(self.port)
         self._start()
+        # ratelim pauses at a server that has only just started, which would shorten a trial.
+        time.sleep(2)
 
     def _start(self) -> None:
         self._process = self._lab.serve(
             "redis-server", *self._options, "--bind", "127.0.0.1", "--port", self.port
         )
         self.wait_for("PONG", "ping")
-
-    def await_age(self) -> "Redis":
-        """ratelim pauses at a server that has only just started, which would shorten a trial."""
-        time.sleep(2)
-        return self
 
     def kill(self) -> None:
         self._process.kill()
