@@ -80,6 +80,18 @@ static void test_nothing_commits_unawares(const void *redis) {
     redis_fixture_await(redis, "keys=2,expires=2,", "INFO keyspace");
 }
 
+static void test_writes_renew_it(const void *redis) {
+    redis_fixture_run(redis, "FLUSHALL");
+    g_autoptr(probe) client = join(redis, "renewed");
+    look(client);
+    g_autofree char *key = redis_fixture_ask(redis, "KEYS *:era");
+    redis_fixture_run(redis, "EXPIRE %s 1000", key);
+    client->guarded = true;
+    g_assert_true(probe_put(client, CELL_A, NULL, "a"));
+    g_autofree char *left = redis_fixture_ask(redis, "TTL %s", key);
+    g_assert_cmpint(g_ascii_strtoll(left, NULL, 10), >, 1000);
+}
+
 static void test_without_info(const void *redis) {
     redis_fixture_run(redis, "ACL SETUSER default -info");
     g_assert_cmpint(look_as_newcomer(redis, "blind").closed_for, ==, BACKEND_RECESS);
@@ -118,6 +130,7 @@ int main(int argc, char **argv) {
     g_test_add_data_func("/era/new-id", redis, test_new_id);
     g_test_add_data_func("/era/flush", redis, test_flush);
     g_test_add_data_func("/era/nothing-commits-unawares", redis, test_nothing_commits_unawares);
+    g_test_add_data_func("/era/writes-renew-it", redis, test_writes_renew_it);
     g_test_add_data_func("/era/without-info", redis, test_without_info);
     g_test_add_data_func("/era/failover", redis, test_failover);
     const int status = g_test_run();

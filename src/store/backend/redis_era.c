@@ -6,6 +6,7 @@
 #include <inttypes.h>
 
 #define KEEP_FOR USEC_DAY
+#define RENEW_EVERY USEC_MINUTE
 
 static const char era_script[] = {
 #include "src/store/backend/redis_era.inc"
@@ -36,7 +37,11 @@ void redis_era_prepare(struct redis_era *era, bool writes) {
     g_bytes_unref(era->cell.seen);
     era->cell.seen =
         era->adopted ? g_bytes_ref(era->adopted) : g_bytes_new_static(unknown, strlen(unknown));
-    era->cell.next = writes ? era->adopted : NULL;
+    const usec now = usec_now();
+    era->cell.next = writes && now >= era->renew_at ? era->adopted : NULL;
+    if (era->cell.next) {
+        era->renew_at = now + RENEW_EVERY;
+    }
 }
 
 static char *found_text(const struct redis_era *era) {

@@ -22,6 +22,7 @@ struct redis_era {
     char *roll_key;
     /** For the swap to check. Its `seen` is then whatever was found, until redis_era_adopt(). */
     struct cell cell;
+    usec renew_at;
     GBytes *adopted; /**< NULL before the first. */
     uint64_t server; /**< The `number` of the server whose era that is. */
 };
@@ -30,7 +31,7 @@ struct redis_era {
 void redis_era_init(struct redis_era *era, const char *stem);
 void redis_era_clear(struct redis_era *era);
 
-/** Set up `cell` for a swap. One that `writes` also keeps the era from expiring. */
+/** Set up `cell` for a swap. Now and then, one that `writes` also keeps the era from expiring. */
 void redis_era_prepare(struct redis_era *era, bool writes);
 
 /** The command that brings a new era closer, or NULL if the one that was found will do. */

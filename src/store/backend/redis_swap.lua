@@ -16,12 +16,19 @@ local time = redis.call('TIME')
 local now = time[1] * 1000000 + time[2]
 
 local slowest_key = KEYS[cells + bells + 1]
-local known, since = (slowest_key and redis.call('GET', slowest_key) or ''):match('(%d+) (%d+)')
-local slowest, slowest_at, own = tonumber(known) or 0, tonumber(since) or 0, tonumber(ARGV[4])
--- Others yield for a while from that time, and must all come back together to leave a gap.
-local is_news = math.abs(now - slowest_at) > 3 * slowest or own > 2 * slowest
-if slowest_key and is_news and own > 0.75 * slowest then
-    redis.call('SET', slowest_key, string.format('%.0f %.0f', own, now), 'PX', SLOWEST_MS)
+local known = slowest_key and redis.call('GET', slowest_key)
+local slowest, slowest_at = 0, 0
+if known then
+    local length, since = known:match('(%d+) (%d+)')
+    slowest, slowest_at = tonumber(length) or 0, tonumber(since) or 0
+end
+if slowest_key and ARGV[4] ~= '0' then
+    local own = tonumber(ARGV[4])
+    -- Others yield for a while from that time, and must all come back together to leave a gap.
+    local is_news = math.abs(now - slowest_at) > 3 * slowest or own > 2 * slowest
+    if is_news and own > 0.75 * slowest then
+        redis.call('SET', slowest_key, string.format('%s %.0f', ARGV[4], now), 'PX', SLOWEST_MS)
+    end
 end
 
 local reply = {now, slowest, slowest_at}
