@@ -193,9 +193,10 @@ static bool turn_away(struct ask *ask) {
     return true;
 }
 
-/* A client that was woken early must not lose its place for the little that it could take. */
-static bool is_spent(const struct turn *turn, int64_t share) {
-    return turn->granted > (turn->came_early ? share / 2 : 0);
+/* How much of a turn the client has had. The little that it can take too early does not count. */
+static double part_used(const struct turn *turn, int64_t share) {
+    const double part = MIN((double)turn->granted / (double)share, 1);
+    return turn->came_early && part <= 0.5 ? 0 : part;
 }
 
 static void answer(struct sitting *sitting, struct ask *ask) {
@@ -219,14 +220,14 @@ static void answer(struct sitting *sitting, struct ask *ask) {
     struct prospect prospects[CHECKS_MAX];
     struct readiness start = {.at = sitting->now};
     size_t worst = count;
-    bool served = false;
+    double used = 0;
     for (size_t i = 0; i < count; i++) {
         struct report *report = checks[i].report;
         asker.scope = checks[i].scope;
         prospects[i] =
             prospect_of(report->ledger, &asker, &report->terms->reserve, &sitting->clock->timing);
         readiness_delay(&start, prospects[i].ready.at, prospects[i].ready.hold);
-        served |= is_spent(&sitting->turns.items[turns[i]], prospects[i].share);
+        used = MAX(used, part_used(&sitting->turns.items[turns[i]], prospects[i].share));
         if (!prospects[i].grantable &&
             (worst == count || prospects[i].wake_at > prospects[worst].wake_at)) {
             worst = i;
@@ -243,7 +244,8 @@ static void answer(struct sitting *sitting, struct ask *ask) {
             prospects[worst].wake_at = disputed_until;
             prospects[worst].ready = (struct readiness){disputed_until, HOLD_PROBE, true};
         }
-        asker.since = served ? sitting->now : asker.since;
+        /* Otherwise the slowest client gets the last few starts of each burst, and nothing else. */
+        asker.since += (usec)(used * (double)(sitting->now - asker.since));
         deny(sitting, ask, &asker, &checks[worst], &prospects[worst]);
         sitting->turns.items[turns[worst]].denied = ask;
         return;
