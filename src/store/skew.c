@@ -10,18 +10,22 @@
 #define FIRST_GUESS USEC_MS
 #define LONGEST_ROUND_TRIP (250 * USEC_MS)
 
+/* In a crowd that is starting up, the first few are all slow for want of a processor. */
+#define ENOUGH_SAMPLES 12
+
 bool skew_observe(struct skew *skew, usec time, usec sent_at, usec heard_at) {
     const usec early = time - heard_at;
     const usec late = time - sent_at;
     const usec taken = MIN(heard_at - sent_at, LONGEST_ROUND_TRIP);
     if (!skew->measured) {
-        *skew = (struct skew){true, early, late, heard_at, MIN(taken, FIRST_GUESS), 0};
+        *skew = (struct skew){true, early, late, heard_at, MIN(taken, FIRST_GUESS), 1, 0};
         return true;
     }
     const usec drift = (heard_at - skew->measured_at) / DRIFT + 1;
     skew->early = MAX(skew->early - drift, early);
     skew->late = MIN(skew->late + drift, late);
     skew->measured_at = heard_at;
+    skew->samples++;
     skew->round_trip += (taken - skew->round_trip) / 4;
     const usec contradiction = skew->early - skew->late;
     if (contradiction > 0) {
@@ -31,15 +35,19 @@ bool skew_observe(struct skew *skew, usec time, usec sent_at, usec heard_at) {
     return contradiction <= TOLERANCE;
 }
 
-usec skew_distance(const struct skew *skew) {
+static usec best_round_trip(const struct skew *skew) {
     return MIN(skew->late - skew->early, LONGEST_ROUND_TRIP);
+}
+
+usec skew_distance(const struct skew *skew) {
+    return skew->samples < ENOUGH_SAMPLES ? 0 : best_round_trip(skew);
 }
 
 usec skew_time_to_yield(const struct skew *skew, usec ago) {
     const usec slowest = CLAMP(skew->slowest, 0, LONGEST_ROUND_TRIP);
     /* It needs one round trip to hear of our last swap, and one for its own. */
     const usec needed = 2 * slowest + slowest / 2;
-    return skew_distance(skew) < slowest / 2 ? needed - CLAMP(ago, 0, needed) : 0;
+    return best_round_trip(skew) < slowest / 2 ? needed - CLAMP(ago, 0, needed) : 0;
 }
 
 static struct timing timing_for(usec now, usec round_trip) {

@@ -10,6 +10,7 @@ struct skew {
     usec late;
     usec measured_at;
     usec round_trip;
+    int64_t samples;
     usec slowest; /**< The round trip of a distant client that was losing races, or 0. */
 };
 
@@ -19,7 +20,7 @@ struct skew {
  */
 bool skew_observe(struct skew *skew, usec time, usec sent_at, usec heard_at);
 
-/** About the quickest round trip of late, which leaves out this process's own delays. */
+/** About the quickest round trip of late; 0 until there have been enough to tell. */
 usec skew_distance(const struct skew *skew);
 
 /** How long to leave the backend to the slowest client, which lost a race this long `ago`. */
