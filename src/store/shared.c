@@ -192,7 +192,7 @@ static bool run(struct store *store, const struct batch *batch) {
         g_ptr_array_add(shared->cells, &replica->cell);
     }
     /* Without the time, or with bytes that make no sense, read first. */
-    if (shared->skew.measured) {
+    if (shared->skew.samples > 0) {
         compute(shared, NULL);
     }
     send_swap(shared);

@@ -17,8 +17,12 @@ bool skew_observe(struct skew *skew, usec time, usec sent_at, usec heard_at) {
     const usec early = time - heard_at;
     const usec late = time - sent_at;
     const usec taken = MIN(heard_at - sent_at, LONGEST_ROUND_TRIP);
-    if (!skew->measured) {
-        *skew = (struct skew){true, early, late, heard_at, MIN(taken, FIRST_GUESS), 1, 0};
+    if (skew->samples == 0) {
+        *skew = (struct skew){.samples = 1,
+                              .early = early,
+                              .late = late,
+                              .measured_at = heard_at,
+                              .round_trip = MIN(taken, FIRST_GUESS)};
         return true;
     }
     const usec drift = (heard_at - skew->measured_at) / DRIFT + 1;

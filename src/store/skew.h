@@ -5,12 +5,11 @@
 
 /** The backend's clock is ours plus something from `early` to `late`. */
 struct skew {
-    bool measured; /**< Until then the bounds are a guess. */
+    int64_t samples; /**< Until the first, the bounds are a guess. */
     usec early;
     usec late;
     usec measured_at;
     usec round_trip;
-    int64_t samples;
     usec slowest; /**< The round trip of a distant client that was losing races, or 0. */
 };
 
