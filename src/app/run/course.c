@@ -208,8 +208,9 @@ void courses_start(struct courses *courses, const struct job *job, const struct 
         launch(course);
         return;
     }
-    course->may_have_acted |= needs_record(course);
-    if (needs_record(course) && !course->is_recorded_ahead) {
+    const bool is_unsafe = needs_record(course);
+    course->may_have_acted |= is_unsafe;
+    if (is_unsafe && !course->is_recorded_ahead) {
         record(course, (struct journal_entry){.state = JOURNAL_STARTED});
         courses->must_flush = true;
     }
