@@ -111,7 +111,8 @@ static void judge(struct command *command) {
     outcome->exited = true;
     outcome->exit_code = exit_code_of(status);
     if (command->cut == CUT_NONE) {
-        dating_note_run(context->dating, outcome->duration);
+        const usec started = command->attempt.started;
+        dating_note_run(context->dating, started, started + outcome->duration);
         classify_exit(context->classifier, outcome, job, status);
         return;
     }

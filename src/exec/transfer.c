@@ -39,7 +39,7 @@ static size_t on_header(char *line, size_t one G_GNUC_UNUSED, size_t size, void 
         progress->has_reply = true;
         progress->last_heard = state->first_byte;
         dating_note_reply(transfer->transfers->context->dating, transfer->request.origin,
-                          state->first_byte - state->written);
+                          state->written, state->first_byte);
     }
     if (progress->outcome.http_status) {
         return size; /* A trailer. */

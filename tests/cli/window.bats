@@ -64,3 +64,10 @@ load helpers
     ends 0 "$PID"
     referee '.requests == 16 and .fullest <= 4' 300
 }
+
+@test "commands that are slow only while cold are not dated by one another" {
+    start_server
+    local line="test -e warm || sleep 0.3; curl -sf $URL; touch warm"
+    printf '%s\n' "$line"{,,,} | exits 0 ratelim -r 2/1500ms
+    referee '.requests == 4 and .fullest <= 2' 1500
+}

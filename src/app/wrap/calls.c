@@ -114,7 +114,7 @@ static void make_way(struct calls *calls, const char *lineage) {
         if (call->witness && call->caller && g_str_has_prefix(lineage, call->lineage) &&
             !g_str_equal(lineage, call->lineage)) {
             call->has_ended = true;
-            witness_sent(call->witness, false);
+            witness_sent(call->witness, SENDING_BEGUN);
             end_attempt(call, &(struct ending){.outcome.exited = true});
         }
     }
@@ -204,7 +204,7 @@ static void on_told(void *subject, struct caller *caller G_GNUC_UNUSED,
     } else if (message->kind == MESSAGE_SEQUEL) {
         take_sequel(call, message);
     } else if (call->witness && message->kind == MESSAGE_STARTED) {
-        witness_sent(call->witness, false);
+        witness_sent(call->witness, SENDING_BEGUN);
     } else if (call->witness && message->kind == MESSAGE_HEAD) {
         take_head(call, message);
     } else if (call->witness && message->kind == MESSAGE_END) {
@@ -215,7 +215,7 @@ static void on_told(void *subject, struct caller *caller G_GNUC_UNUSED,
 static void on_vacant(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data) {
     struct call *call = data;
     if (call->witness && call->is_charge) {
-        witness_sent(call->witness, true);
+        witness_sent(call->witness, SENDING_DONE);
         end_attempt(call, &(struct ending){0});
     } else if (call->witness && call->is_astray && call->caller) {
         redirect_attempt(call, call->url);

@@ -95,7 +95,8 @@ static size_t on_header(char *line, size_t one G_GNUC_UNUSED, size_t size, void 
 
 static void on_written(void *data) {
     const struct builtin *builtin = data;
-    witness_sent(builtin->witness, !builtin->exchange.state.is_new_connection);
+    witness_sent(builtin->witness,
+                 builtin->exchange.state.is_new_connection ? SENDING_WRITTEN : SENDING_DONE);
 }
 
 static void print_error(struct builtin *builtin, CURLcode result) {

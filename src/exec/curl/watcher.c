@@ -65,7 +65,7 @@ static void on_told(void *subject, struct caller *caller, const struct message *
         g_rc_box_release_full(watched, clear_watched);
     } else if (message->kind == MESSAGE_JUDGE) {
         if (witness) {
-            witness_sent(witness, true);
+            witness_sent(witness, SENDING_DONE);
         }
         const bool quits = witness &&
                            witness_judge(witness, watched->method, message->text, message->size) &&
@@ -75,7 +75,7 @@ static void on_told(void *subject, struct caller *caller, const struct message *
     } else if (message->kind == MESSAGE_SEQUEL) {
         caller_answer(caller, MESSAGE_GO, NULL);
     } else if (witness && message->kind == MESSAGE_STARTED && !watched->logs_in) {
-        witness_sent(witness, false);
+        witness_sent(witness, SENDING_BEGUN);
     } else if (witness && message->kind == MESSAGE_HEAD) {
         witness_headers(witness, message->text, message->size);
     }
@@ -94,7 +94,7 @@ static void end_line(struct watched *watched, struct ending *ending) {
 static void on_done(void *data, struct ending *ending) {
     struct watched *watched = data;
     /* A command costs what it costs, even if it made no request. */
-    witness_sent(watched->witness, true);
+    witness_sent(watched->witness, SENDING_DONE);
     end_line(watched, ending);
 }
 

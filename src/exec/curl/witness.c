@@ -9,6 +9,7 @@
 struct seen {
     usec sent;
     usec arrived;
+    enum sending sending;
     bool arrival_told;
     bool answer_told;
     bool in_head;
@@ -36,7 +37,10 @@ static void date_arrival(struct witness *witness) {
     struct seen *seen = &witness->seen;
     if (seen->sent && !seen->arrived) {
         const struct dating *dating = witness->context->dating;
-        seen->arrived = dating_of_request(dating, origin_of(witness), seen->sent, usec_now());
+        const char *origin = origin_of(witness);
+        seen->arrived = seen->sending == SENDING_WRITTEN
+                            ? dating_of_request(dating, origin, seen->sent, usec_now())
+                            : dating_of_call(dating, origin, seen->sent, usec_now());
     }
 }
 
@@ -83,11 +87,12 @@ void witness_begin(struct witness *witness, const struct attempt *attempt) {
     witness->seen = (struct seen){.was_carried_out = attempt->hop && attempt->hop->as_get};
 }
 
-void witness_sent(struct witness *witness, bool is_warm) {
+void witness_sent(struct witness *witness, enum sending sending) {
     struct seen *seen = &witness->seen;
     if (!seen->sent) {
         seen->sent = usec_now();
-        seen->arrived = is_warm ? seen->sent : 0;
+        seen->sending = sending;
+        seen->arrived = sending == SENDING_DONE ? seen->sent : 0;
         engine_set_timer(witness->timer, witness->context->options.dating_cap);
     }
 }
@@ -104,8 +109,8 @@ static void begin_reply(struct witness *witness, const char *line, size_t size) 
         return; /* A trailer. */
     }
     if (seen->sent && !seen->coming_status) {
+        dating_note_reply(witness->context->dating, origin_of(witness), seen->sent, usec_now());
         date_arrival(witness);
-        dating_note_reply(witness->context->dating, origin_of(witness), usec_now() - seen->sent);
     }
     seen->was_carried_out = witness_was_carried_out(witness);
     seen->coming_status = (int)g_ascii_strtoll(text + strcspn(text, " "), NULL, 10);

@@ -14,8 +14,15 @@ void witness_free(struct witness *witness);
 
 void witness_begin(struct witness *witness, const struct attempt *attempt);
 
-/** The request is on its way. On a connection that `is_warm`, it is as good as there. */
-void witness_sent(struct witness *witness, bool is_warm);
+/** How far a request is known to have got. */
+enum sending {
+    SENDING_BEGUN,   /**< A real curl has set about it. */
+    SENDING_WRITTEN, /**< To a new connection. */
+    SENDING_DONE,    /**< It is as good as there. */
+};
+
+/** Only the first call of an attempt counts. */
+void witness_sent(struct witness *witness, enum sending sending);
 
 /** Whole header lines, of any number of replies. Calls nothing back, so libcurl may call it. */
 void witness_headers(struct witness *witness, const char *text, size_t size);
