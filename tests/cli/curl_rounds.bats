@@ -13,10 +13,11 @@ setup_test() {
 }
 
 # gated COUNT CURL-ARG...: the call makes so many requests, and each waits for the limit.
+# curl must send within a third of the period, and a loaded machine can hold it up for 70 ms.
 gated() {
-    exits 0 ratelim wrap -r 1/100ms -- curl -sS -u a:b "${@:2}"
+    exits 0 ratelim wrap -r 1/500ms -- curl -sS -u a:b "${@:2}"
     stats ".attempts == $1 and .jobs.read == 1"
-    referee ".fullest == 1 and .requests == $1" 100
+    referee ".fullest == 1 and .requests == $1" 500
 }
 
 @test "under wrap, the answer to a challenge waits for the limit" {
