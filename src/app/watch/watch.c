@@ -1,14 +1,14 @@
 #include "app/watch/watch.h"
 
 #include "app/lessons.h"
+#include "app/watch/display.h"
 #include "app/watch/hook.h"
-#include "app/watch/outlook.h"
 #include "app/watch/pauses.h"
 #include "base/file.h"
 #include "base/redact.h"
+#include "output/sink.h"
 #include "output/watch/metrics.h"
 #include "output/watch/publisher.h"
-#include "output/watch/relay.h"
 
 #include <string.h>
 
@@ -23,10 +23,7 @@ struct watch {
     struct hook *hook;
     struct metrics *metrics;
     struct publisher *publisher;
-    struct outlook *outlook;
-    struct progress *progress;
-    struct relay *relay; /**< For the stderr of commands, which would run into the line. */
-    bool has_shown_progress;
+    struct display *display;
 };
 
 /* The item's key and origin are still as the dispatcher has them. */
@@ -80,8 +77,8 @@ static enum events_kind kind_of(struct watch *watch, const struct happening *hap
 }
 
 void watch_happening(struct watch *watch, const struct happening *happening) {
-    if (watch->outlook) {
-        outlook_note(watch->outlook, happening, usec_now());
+    if (watch->display) {
+        display_happening(watch->display, happening);
     }
     if (watch->metrics && happening->kind == HAPPENING_ATTEMPTED) {
         metrics_note_attempt(watch->metrics, happening->outcome->duration);
@@ -105,9 +102,8 @@ void watch_happening(struct watch *watch, const struct happening *happening) {
 
 void watch_result(struct watch *watch, const struct result *result) {
     const enum job_status status = result->status;
-    if (watch->relay && result->outcome->exited) {
-        /* What the command said comes before what is said of it. */
-        relay_flush(watch->relay);
+    if (watch->display) {
+        display_result(watch->display, result);
     }
     emit(watch, (struct events_item){
                     .kind = status == STATUS_OK        ? EVENTS_COMPLETED
@@ -126,8 +122,8 @@ void watch_lesson(struct watch *watch, const struct lesson *lesson) {
     if (summary->limit == 0 && lesson->pace == 0) {
         return;
     }
-    if (watch->outlook) {
-        outlook_learn(watch->outlook, lesson, usec_now());
+    if (watch->display) {
+        display_lesson(watch->display, lesson);
     }
     const struct events_quota quota = {.from = lessons_source(lesson),
                                        .unit = summary->unit,
@@ -184,53 +180,6 @@ static void write_metrics(GString *text, void *data) {
     metrics_write(watch->metrics, stats_counts(watch->setup.stats), &gauges, text);
 }
 
-static void read_progress(struct progress_view *view, void *data) {
-    struct watch *watch = data;
-    const struct stats_gauges gauges = stats_gauges(watch->setup.stats);
-    const struct stats_counts *counts = stats_counts(watch->setup.stats);
-    view->done = counts->skipped;
-    for (enum job_status status = STATUS_OK; status < STATUS_COUNT; status++) {
-        view->done += counts->results[status];
-        view->failed +=
-            status == STATUS_OK || status == STATUS_NOT_RUN ? 0 : counts->results[status];
-    }
-    view->total = view->done + gauges.queued + gauges.running;
-    view->total_is_known = gauges.input_complete;
-    view->running = gauges.running;
-    outlook_fill(watch->outlook, view, usec_now());
-    if (gauges.stopped) {
-        view->holding = "stopping";
-        view->resumes_in = 0;
-        view->eta = USEC_NEVER;
-    }
-    if (!watch->has_shown_progress) {
-        watch->has_shown_progress = true;
-        pump_stir(watch->setup.pump);
-    }
-}
-
-static bool open_progress(struct watch *watch, struct event_base *base, GError **error) {
-    const struct options *options = watch->setup.options;
-    struct streams *streams = watch->setup.console->streams;
-    if (progress_has_terminal()) {
-        watch->relay = relay_new(base, streams_stderr(streams), error);
-        if (!watch->relay) {
-            return false;
-        }
-        exec_divert_stderr(watch->setup.exec, relay_fd(watch->relay));
-    }
-    g_autoptr(GArray) rules = g_array_copy(options->limits.total_rates);
-    if (!options_are_keyed(options)) {
-        g_array_append_vals(rules, options->limits.rates->data, options->limits.rates->len);
-    }
-    const struct outlook_options outlook = {(const struct rule *)rules->data, rules->len,
-                                            options_are_keyed(options), options->sharing.id != NULL,
-                                            watch->setup.jobs};
-    watch->outlook = outlook_new(&outlook, usec_now());
-    watch->progress = progress_new(base, streams, read_progress, watch);
-    return true;
-}
-
 static bool is_same_file(const char *one, const char *other) {
     if (g_file_test(one, G_FILE_TEST_EXISTS)) {
         return file_is_named_twice(one, other);
@@ -283,7 +232,11 @@ static bool open_views(struct watch *watch, struct event_base *base, GError **er
     if (options->watch.on_limit) {
         watch->hook = hook_new(base, options->watch.on_limit, options->input.shell, console->log);
     }
-    return !console_shows_progress(options) || open_progress(watch, base, error);
+    if (console_shows_progress(options)) {
+        watch->display = display_new(base, &watch->setup, error);
+        return watch->display != NULL;
+    }
+    return true;
 }
 
 bool watch_is_wanted(const struct options *options) {
@@ -305,9 +258,7 @@ struct watch *watch_new(struct event_base *base, const struct watch_setup *setup
 }
 
 void watch_free(struct watch *watch) {
-    g_clear_pointer(&watch->progress, progress_free);
-    g_clear_pointer(&watch->relay, relay_free);
-    g_clear_pointer(&watch->outlook, outlook_free);
+    g_clear_pointer(&watch->display, display_free);
     g_clear_pointer(&watch->publisher, publisher_free);
     g_clear_pointer(&watch->metrics, metrics_free);
     g_clear_pointer(&watch->hook, hook_free);
@@ -321,7 +272,7 @@ const GError *watch_failure(const struct watch *watch) {
 }
 
 bool watch_wants_total(const struct watch *watch) {
-    return watch->has_shown_progress;
+    return watch->display && display_has_shown(watch->display);
 }
 
 bool watch_finish(struct watch *watch, GError **error) {

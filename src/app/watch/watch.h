@@ -1,8 +1,10 @@
 /**
  * Watching a run: turns what happens into events, and hands them to the views that are on.
  *
- *   pauses   which denials are a new pause     outlook  pace, quota left and ETA
- *   hook     running --on-limit                output/watch/  the views themselves
+ *   pauses   which denials are a new pause     display  supplying the progress line
+ *   hook     running --on-limit                outlook  its pace, quota left and ETA
+ *
+ * The views themselves are in output/watch/.
  */
 #pragma once
 
