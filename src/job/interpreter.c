@@ -3,6 +3,7 @@
 #include <glib.h>
 #include <string.h>
 
+#define AWK_VALUED "FilvW --assign --field-separator --include --load"
 #define SU_VALUED "Ggsuw --group --shell"
 #define SSH_VALUED "BbcDEeFIiJLlmOoPpQRSWw"
 
@@ -39,6 +40,11 @@ static const struct program programs[] = {
     {"php", CODE_SCRIPT, 0, "cd", "r", ""},
     {"python", CODE_SCRIPT, 0, "WX", "c", "m"},
     {"ruby", CODE_SCRIPT, 0, "CEIr", "e", ""},
+
+    {"awk", CODE_OPERAND, 0, AWK_VALUED, "e --source", "Ef --exec --file"},
+    {"gawk", CODE_OPERAND, 0, AWK_VALUED, "e --source", "Ef --exec --file"},
+    {"mawk", CODE_OPERAND, 0, AWK_VALUED, "e --source", "Ef --exec --file"},
+    {"nawk", CODE_OPERAND, 0, AWK_VALUED, "e --source", "Ef --exec --file"},
 
     {"autossh", CODE_JOINED, 1, SSH_VALUED "M", "", ""},
     {"ssh", CODE_JOINED, 1, SSH_VALUED, "", ""},
@@ -178,8 +184,11 @@ static struct code read_arguments(const struct program *program, const char *con
     if (is_plain || program->kind == CODE_NONE) {
         return (struct code){.first = at};
     }
-    return program->kind == CODE_JOINED ? (struct code){CODE_JOINED, program->name, at, count - 1}
-                                        : (struct code){.first = count};
+    if (program->kind == CODE_SCRIPT || at == count) {
+        return (struct code){.first = count};
+    }
+    return (struct code){program->kind, program->name, at,
+                         program->kind == CODE_JOINED ? count - 1 : at};
 }
 
 struct code interpreter_find_code(const char *const *words) {

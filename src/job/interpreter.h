@@ -6,8 +6,9 @@
 
 enum code_kind {
     CODE_NONE,
-    CODE_SCRIPT, /**< As after `su -c` or `perl -e`. */
-    CODE_JOINED, /**< All the rest, which are joined by spaces for a shell, as by ssh. */
+    CODE_SCRIPT,  /**< As after `su -c` or `perl -e`. */
+    CODE_OPERAND, /**< A script that needs no option before it, as for awk. */
+    CODE_JOINED,  /**< All the rest, which are joined by spaces for a shell, as by ssh. */
 };
 
 struct code {
