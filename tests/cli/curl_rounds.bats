@@ -46,6 +46,32 @@ gated() {
     requests 'map(.body) == ["", "x"]'
 }
 
+@test "so does such a body after a redirect that keeps it" {
+    echo x >file
+    exits 75 ratelim wrap -r 2/h --max-wait 1s -- \
+        curl -sS -u a:b --digest -L -T file "$URL/a?status=302&header=Location:/b"
+    requests 'map(.body) == ["", ""]'
+}
+
+@test "so does the answer to a challenge that picks between Basic and Bearer" {
+    exits 75 ratelim wrap -r 1/h --max-wait 1s -- curl -sS -u a:b --basic --oauth2-bearer t \
+        "$URL/a?status=401&header=WWW-Authenticate:Bearer&then"
+    request_count 1
+}
+
+@test "a POST that is redirected after its login is not held once it is done" {
+    exits 0 ratelim wrap -r 3/h --max-wait 1s -- \
+        curl -sS -u a:b --digest -L -d x "$URL/a?$DIGEST&then&status=307&header=Location:/b"
+    prints /b
+    request_count 3
+}
+
+@test "a POST with an Expect header of its own is held after a 417" {
+    exits 75 ratelim wrap -r 1/h --max-wait 1s -- \
+        curl -sS -H 'expect: 100-continue' -d x "$URL/a?status=417"
+    request_count 1
+}
+
 @test "an upload is held after a 417, in case it is sent again without Expect" {
     echo x >file
     exits 75 ratelim wrap -r 1/h --max-wait 1s -- curl -sS -T file "$URL/a?status=417&then"

@@ -19,7 +19,26 @@ static int64_t redirects_allowed(const struct curl_group *group) {
 /* With a choice of schemes, curl starts with none, and sends the whole request. */
 static bool starts_handshake_at_once(const struct curl_group *group) {
     return curl_group_has(group, "digest") != curl_group_has_any(group, "ntlm", "ntlm-wb", NULL) &&
-           !curl_group_has_any(group, "anyauth", "basic", "negotiate", NULL);
+           !curl_group_has_any(group, "anyauth", "basic", "negotiate", "oauth2-bearer", NULL);
+}
+
+/* Basic and Bearer each need no challenge, but given both, curl lets the server choose. */
+static bool awaits_challenge(const struct curl_group *group) {
+    return curl_group_logs_in(group) ||
+           (curl_group_has(group, "basic") && curl_group_has(group, "oauth2-bearer"));
+}
+
+static bool has_expect_header(const struct curl_group *group) {
+    for (guint i = 0; i < group->settings->len; i++) {
+        const struct curl_setting *setting =
+            &g_array_index(group->settings, struct curl_setting, i);
+        if (g_str_equal(setting->name, "header") &&
+            g_regex_match_simple("^Expect:.*100-continue", setting->value,
+                                 G_REGEX_CASELESS | G_REGEX_RAW, 0)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 /* curl asks leave to send only a body that is large, or of unknown size. */
@@ -36,20 +55,25 @@ static bool has_body_from_file(const struct curl_group *group) {
 }
 
 struct sequels sequels_of(const struct curl_group *group, const struct curl_target *target) {
+    const bool has_body = target->upload || curl_group_posts(group);
     return (struct sequels){
         .redirects = redirects_allowed(group),
-        .server.is_wanted = curl_group_logs_in(group),
+        .server.is_wanted = awaits_challenge(group),
         .proxy.is_wanted = curl_group_has_any(group, "proxy-anyauth", "proxy-digest",
                                               "proxy-negotiate", "proxy-ntlm", NULL),
-        .withholds_body =
-            (target->upload || curl_group_posts(group)) && starts_handshake_at_once(group),
+        .withholds_body = has_body && starts_handshake_at_once(group),
+        .keeps_nonce = curl_group_has(group, "digest"),
+        .body_survives = {target->upload || curl_group_has(group, "post301"),
+                          target->upload || curl_group_has(group, "post302"),
+                          !target->upload && curl_group_has(group, "post303")},
         .may_expect = target->upload || has_body_from_file(group),
+        .always_expects = has_body && has_expect_header(group),
     };
 }
 
 bool sequels_are_possible(const struct sequels *sequels) {
     return sequels->redirects > 0 || sequels->server.is_wanted || sequels->proxy.is_wanted ||
-           sequels->may_expect;
+           sequels->may_expect || sequels->always_expects;
 }
 
 /* A second challenge turns the login down, unless it has a stale nonce or a handshake's token. */
@@ -65,12 +89,13 @@ static bool answers_challenge(struct handshake *handshake, const GString *head, 
 
 static bool asks_again(struct sequels *sequels, const GString *head, int status) {
     if (status == 401) {
+        sequels->withholds_body &= !sequels->keeps_nonce;
         return answers_challenge(&sequels->server, head, "WWW-Authenticate");
     }
     if (status == 407) {
         return answers_challenge(&sequels->proxy, head, "Proxy-Authenticate");
     }
-    if (status == 417 && sequels->may_expect) {
+    if (status == 417 && (sequels->may_expect || sequels->always_expects)) {
         sequels->may_expect = false;
         return true;
     }
@@ -84,7 +109,8 @@ enum sequel sequels_next(struct sequels *sequels, const GString *head, int statu
     if (status / 100 == 3 && sequels->redirects > 0 && location && *location) {
         sequels->redirects--;
         sequels->server.has_begun = sequels->proxy.has_begun = false;
-        sequels->withholds_body &= status >= 307;
+        sequels->withholds_body &=
+            status < 301 || status > 303 || sequels->body_survives[status - 301];
         return SEQUEL_REDIRECT;
     }
     if (asks_again(sequels, head, status)) {

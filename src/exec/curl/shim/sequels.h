@@ -18,8 +18,11 @@ struct sequels {
         bool is_wanted;
         bool has_begun; /**< At the current URL. */
     } server, proxy;
-    bool withholds_body; /**< The first request goes without it, in wait for a challenge. */
-    bool may_expect;     /**< The request may carry "Expect: 100-continue". */
+    bool withholds_body;   /**< The first request goes without it, in wait for a challenge. */
+    bool keeps_nonce;      /**< After one challenge, even a redirected request goes whole. */
+    bool body_survives[3]; /**< A 301, a 302 and a 303. */
+    bool may_expect;       /**< The request may carry "Expect: 100-continue". */
+    bool always_expects;   /**< That header is the caller's, so a 417 does not remove it. */
 };
 
 struct sequels sequels_of(const struct curl_group *group, const struct curl_target *target);
