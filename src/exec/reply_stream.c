@@ -20,7 +20,7 @@ static char *take_line(char **rest) {
 
 static char *skip_blanks(char *text) {
     text += g_str_has_prefix(text, REPLY_JSON_BOM) ? strlen(REPLY_JSON_BOM) : 0;
-    return text + strspn(text, "\r\n");
+    return text + strspn(text, " \t\r\n");
 }
 
 static bool is_event_field(const char *line) {
@@ -70,7 +70,8 @@ GPtrArray *reply_stream_chunks(const struct capture *output) {
         return NULL;
     }
     g_string_set_size(text, MIN((size_t)output->size, (size_t)REPLY_JSON_MAX));
-    if (!capture_read(output, output->size - (int64_t)text->len, text->str, text->len, NULL)) {
+    if (!capture_read(output, output->size - (int64_t)text->len, text->str, text->len, NULL) ||
+        strlen(text->str) < text->len) {
         return NULL;
     }
     GPtrArray *chunks = g_ptr_array_new_with_free_func(g_free);

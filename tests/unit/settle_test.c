@@ -47,6 +47,7 @@ static void test_streams(void) {
         "\xEF\xBB\xBFid: 1\rdata: {\"usage\":{\"total\":3}}\r\rdata: {\"calls\":[0,2]}\r\r",
         "\n{\"usage\":{\"total\":1}}\r\n\r\n{\"usage\":{\"total\":3},\"calls\":[0,2]}\n{\"usage\":"
         "null}\n",
+        " \n\ndata: {\"usage\":{\"total\":3},\"calls\":[0,2]}\n\n",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(streams); i++) {
         assert_settles(streams[i], 3000, 2000, NULL);
@@ -57,6 +58,25 @@ static void test_streams(void) {
     assert_settles(
         "[\n{\"usage\":{\"total\":3}}\n", ESTIMATE, ESTIMATE,
         "--settle tokens=usage.total: the reply is not a JSON object or array (line 3, column 0)");
+}
+
+static void test_running_total_is_not_taken_for_the_last(void) {
+    static const char *const streams[] = {
+        "data: {\"usage\":{\"total\":1}}\n\ndata: {\"usage\":{\"total\":90",
+        "{\"usage\":{\"total\":1}}\n{\"text\":\"\\ud83d\",\"usage\":{\"total\":900}}\n",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(streams); i++) {
+        assert_settles(streams[i], ESTIMATE, ESTIMATE,
+                       "--settle tokens=usage.total: a chunk of the reply cannot be read as JSON");
+    }
+
+    static const char with_nul[] = "{\"n\":1}\n\0\n{\"n\":900}\n";
+    struct cost cost = {.requests = ESTIMATE};
+    struct capture output = {0};
+    g_assert_true(capture_append(&output, with_nul, sizeof with_nul - 1, NULL));
+    g_assert_false(settle_read(&cost, &(struct settlement){UNIT_REQUESTS, "n"}, 1, &output, NULL));
+    g_assert_cmpint(cost.requests, ==, ESTIMATE);
+    capture_clear(&output);
 }
 
 static void test_long_stream(void) {
@@ -84,6 +104,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/settle/amounts", test_amounts);
     g_test_add_func("/settle/estimate-stays", test_estimate_stays);
     g_test_add_func("/settle/streams", test_streams);
+    g_test_add_func("/settle/damaged-streams", test_running_total_is_not_taken_for_the_last);
     g_test_add_func("/settle/long-stream", test_long_stream);
     g_test_add_func("/settle/size-limit", test_size_limit);
     return g_test_run();
