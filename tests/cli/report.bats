@@ -37,6 +37,12 @@ shows() {
     says 'standard input:9: left out: the file ends in the middle'
 }
 
+@test "a damaged last line that only lacks its newline is not taken as cut off" {
+    echo true | exits 0 ratelim --events events.jsonl
+    sed '$s/"queued":0/"queued":"0"/' events.jsonl | head -c -1 | exits 1 ratelim report -
+    says 'left out: queued should be a number'
+}
+
 @test "a damaged event is left out, and named with its line and cause" {
     printf '%s\n' true false | exits 1 ratelim -j 1 -r 9/s --events events.jsonl
     local line edit cause
