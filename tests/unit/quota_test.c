@@ -37,6 +37,35 @@ static void test_reset_brings_it_back(void) {
     g_assert_cmpint(left(&quota, &no_reserve), ==, 99);
 }
 
+static int64_t all_back_at(const struct quota *quota) {
+    return quota_ready_at(quota, 100 * AMOUNT_ONE, &no_reserve, quota->heard_at) / USEC_MS;
+}
+
+/* The windows end at 1000 and 2000. To the whole second, every reply says "in one second". */
+static void test_short_window_turns_unannounced(void) {
+    struct quota serial = {0};
+    hear(&serial, 900, 920, 4, 1920);
+    hear(&serial, 1010, 1030, 4, 2030);
+    hear(&serial, 1040, 1060, 3, 2060);
+    g_assert_cmpint(all_back_at(&serial), ==, 2030);
+
+    struct quota at_once = {0};
+    hear(&at_once, 900, 920, 4, 1920);
+    hear(&at_once, 980, 995, 3, 1995);
+    hear(&at_once, 990, 1010, 4, 2010);
+    hear(&at_once, 985, 1020, 2, 1020);
+    hear(&at_once, 995, 1030, 3, 2030);
+    g_assert_cmpint(all_back_at(&at_once), >=, 2000);
+}
+
+static void test_earliest_reading_of_one_reset_stands(void) {
+    struct quota quota = {0};
+    hear(&quota, 10, 20, 4, 1020);
+    hear(&quota, 500, 520, 2, 1520);
+    hear(&quota, 490, 530, 3, 1530);
+    g_assert_cmpint(all_back_at(&quota), ==, 1020);
+}
+
 static void test_one_probe_after_the_reset(void) {
     struct quota quota = {0};
     hear(&quota, 10, 20, 0, 60000);
@@ -69,6 +98,8 @@ int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/quota/stale", test_stale_reply_never_raises);
     g_test_add_func("/quota/reset", test_reset_brings_it_back);
+    g_test_add_func("/quota/turn", test_short_window_turns_unannounced);
+    g_test_add_func("/quota/earliest-reading", test_earliest_reading_of_one_reset_stands);
     g_test_add_func("/quota/probe", test_one_probe_after_the_reset);
     g_test_add_func("/quota/others", test_leaves_what_others_will_take);
     g_test_add_func("/quota/reserve", test_reserve);
