@@ -97,9 +97,10 @@ setup_test() {
 
 @test "the limit holds over TLS and a slow link, from the first request on" {
     start_nginx
-    start_relay "$TLS_PORT" 20 10
-    URL=https://127.0.0.1:$PORT urls 60 | exits 0 ratelim -r 20/s --cacert nginx/cert.pem
-    referee '.requests == 60 and .fullest <= 20'
+    # The relay and nginx can be held up too, so the margin must well exceed the jitter.
+    start_relay "$TLS_PORT" 100 10
+    URL=https://127.0.0.1:$PORT urls 60 | exits 0 ratelim -r 20/3s --cacert nginx/cert.pem
+    referee '.requests == 60 and .fullest <= 20' 3000
 }
 
 @test "hundreds of requests are in flight at once, and each gets its own reply" {
