@@ -73,6 +73,28 @@ bool gate_withdraw(struct gate *gate, struct ticket *ticket) {
     return g_ptr_array_remove(gate->waiting, ticket);
 }
 
+static void deny_unheard(struct ask *ask) {
+    ask->answer = ANSWER_WAIT;
+    ask->at = ask->wake_at = USEC_NEVER;
+    ask->hold = HOLD_STORE;
+    ask->reach = REACH_TOTAL;
+    ask->estimate = true;
+}
+
+static void hand_back(struct gate *gate, GPtrArray *tickets) {
+    if (tickets->len > 0) {
+        gate->client.answered(gate->client.data, (struct ticket **)tickets->pdata, tickets->len);
+    }
+}
+
+void gate_deny_waiting(struct gate *gate) {
+    for (guint i = 0; i < gate->waiting->len; i++) {
+        deny_unheard(&((struct ticket *)gate->waiting->pdata[i])->ask);
+    }
+    hand_back(gate, gate->waiting);
+    g_ptr_array_set_size(gate->waiting, 0);
+}
+
 static usec next_ask_at(const struct gate *gate) {
     return gate->waiting->len > 0 ? gate->store->closed_until : USEC_NEVER;
 }
@@ -133,11 +155,7 @@ static void finish_batch(struct gate *gate, bool delivered) {
         struct ticket *ticket = gate->asking->pdata[i];
         struct ask *ask = &ticket->ask;
         if (!delivered) {
-            ask->answer = ANSWER_WAIT;
-            ask->at = ask->wake_at = USEC_NEVER;
-            ask->hold = HOLD_STORE;
-            ask->reach = REACH_TOTAL;
-            ask->estimate = true;
+            deny_unheard(ask);
         } else if (ask->answer == ANSWER_GRANTED && !ask->instant) {
             ticket_grant(ticket);
         }
@@ -150,10 +168,7 @@ static void finish_batch(struct gate *gate, bool delivered) {
         }
         book_end_report(&gate->book, account_of(report), delivered, now);
     }
-    if (gate->asking->len > 0) {
-        gate->client.answered(gate->client.data, (struct ticket **)gate->asking->pdata,
-                              gate->asking->len);
-    }
+    hand_back(gate, gate->asking);
     for (guint i = 0; delivered && i < reports->len; i++) {
         pass_on_findings(gate, reports->pdata[i]);
     }

@@ -33,7 +33,7 @@ struct gate_options {
     usec_clock *clock;
 };
 
-/** Whoever asks. Like the observer, it is called from gate_advance() or by the store. */
+/** Whoever asks. Like the observer, it is called by the gate's functions or by the store. */
 struct gate_client {
     /** Tickets, in the order asked, have their answers. Each must come to ticket_end(). */
     void (*answered)(void *data, struct ticket **tickets, size_t count);
@@ -69,6 +69,9 @@ void gate_ask(struct gate *gate, struct ticket *ticket);
 
 /** Take back an ask, unless it is with the store. If this is true, it gets no answer. */
 bool gate_withdraw(struct gate *gate, struct ticket *ticket);
+
+/** Deny, at once, every ask that is not with the store. The client must not ask in reply. */
+void gate_deny_waiting(struct gate *gate);
 
 /** Whether a batch is with the store, so that a new ask would only wait for the next. */
 bool gate_is_busy(const struct gate *gate);

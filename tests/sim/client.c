@@ -37,7 +37,6 @@ static void take_turn(void *data) {
     }
     client->process.dead = client->closing && gate_is_closed(client->gate);
     if (next < USEC_NEVER) {
-
         wake_after(client, MAX(next - world_clock(), 0) + world_pick(1, 300));
     }
 }
@@ -99,7 +98,8 @@ static void start(void *data, const struct job *job, const struct hop *hop G_GNU
 
 static void finished(void *data, const struct result *result) {
     const struct client *client = data;
-    g_assert_true(result->status == STATUS_OK || result->status == STATUS_FAILED);
+    g_assert_true(result->status == STATUS_OK || result->status == STATUS_FAILED ||
+                  (client->stopped && result->status == STATUS_NOT_RUN));
     client->results[result->job->seq - 1]++;
 }
 
@@ -161,6 +161,13 @@ void client_boot(void *data) {
     for (int seq = 1; seq <= client->scenario->jobs_each; seq++) {
         dispatcher_add(client->dispatcher, new_job(client->scenario, seq));
     }
+    stir(client);
+}
+
+void client_stop(void *data) {
+    struct client *client = data;
+    client->stopped = true;
+    dispatcher_stop(client->dispatcher);
     stir(client);
 }
 

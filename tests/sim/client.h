@@ -15,6 +15,7 @@ struct client {
     struct gate *gate;
     struct dispatcher *dispatcher;
     usec wakes_at; /**< The earliest turn that is on the agenda, in true time. */
+    bool stopped;
     bool closing;
     int *results; /**< How many each job has had. */
     int64_t attempts;
@@ -25,6 +26,8 @@ void client_init(struct client *client, uint64_t number, const struct scenario *
                  struct checker *checker, struct remote *remote);
 /** Start to run a `struct client`. */
 void client_boot(void *data);
+/** Stop one, as a signal does. */
+void client_stop(void *data);
 
 void client_clear(struct client *client);
 

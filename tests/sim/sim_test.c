@@ -155,10 +155,67 @@ static void test_planted_faults(void) {
     assert_caught(scenario_draw_contest, PLANTED_NO_ROOM, "equal share");
 }
 
+static void restart(void *remote) {
+    remote_wipe(remote, true);
+}
+
+static void assert_ended(void *data) {
+    const struct client *client = data;
+    g_assert_true(client->process.dead);
+    g_assert_true(client_is_done(client));
+}
+
+/* The witness has spent the hour's quota. Only if it puts that back does the newcomer get none. */
+static void stop_after_loss(usec delay) {
+    struct scenario scenario = {.rules = {{.count = 3 * AMOUNT_ONE, .period = USEC_HOUR}},
+                                .rule_count = 1,
+                                .clients = 2,
+                                .jobs_each = 5,
+                                .largest_cost = 1,
+                                .width = 5,
+                                .shared = true,
+                                .store_delay = SCENARIO_NEAR,
+                                .request_delay = USEC_MS,
+                                .reply_delay = USEC_MS};
+    rule_configure(&scenario.rules[0], ALGORITHM_WINDOW, 0, RULE_MARGIN_AUTO);
+    world_begin(1);
+    struct remote *remote = remote_new(&scenario);
+    struct checker *checker = checker_new(&scenario);
+    struct client witness;
+    struct client newcomer;
+    client_init(&witness, 1, &scenario, checker, remote);
+    client_init(&newcomer, 2, &scenario, checker, remote);
+
+    const usec lost_at = 10 * USEC_SECOND;
+    world_after(0, &witness.process, client_boot, &witness);
+    world_after(lost_at, NULL, restart, remote);
+    world_after(lost_at + delay, &witness.process, client_stop, &witness);
+    world_after(lost_at + delay + 10 * USEC_MS, NULL, assert_ended, &witness);
+    world_after(2 * lost_at, &newcomer.process, client_boot, &newcomer);
+    world_after(3 * lost_at, &newcomer.process, client_stop, &newcomer);
+    world_run(USEC_MINUTE);
+    g_assert_cmpint(witness.attempts, ==, 3);
+    g_assert_cmpint(newcomer.attempts, ==, 0);
+
+    client_clear(&witness);
+    client_clear(&newcomer);
+    checker_free(checker);
+    remote_free(remote);
+    world_end();
+}
+
+/* The first few stops come while a batch is with the store. */
+static void test_stop_in_recess(void) {
+    for (usec delay = 0; delay < BACKEND_RECESS; delay += delay / 4 + SCENARIO_NEAR / 4) {
+        stop_after_loss(delay);
+    }
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/sim/seeds", test_seeds);
     g_test_add_func("/sim/contests", test_contests);
     g_test_add_func("/sim/planted-faults", test_planted_faults);
+    g_test_add_func("/sim/stop-in-recess", test_stop_in_recess);
     return g_test_run();
 }

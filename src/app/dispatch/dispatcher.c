@@ -168,6 +168,10 @@ usec dispatcher_advance(struct dispatcher *dispatcher) {
         now = dispatcher->options.clock();
         queue_advance(dispatcher->queue, now);
         admission_ask(dispatcher, now);
+        if (dispatcher->stopped) {
+            /* Asks can be kept for a whole recess. News and lost state go without them. */
+            gate_deny_waiting(dispatcher->gate);
+        }
         gate_at = gate_advance(dispatcher->gate);
     } while (dispatcher->progressed);
 
