@@ -156,6 +156,8 @@ static void test_mistakes(void) {
     g_autofree char *url = g_strdup_printf("redis://:" SECRET "@127.0.0.1:%d", sentinel->port);
     g_autoptr(probe) wrong_scheme = probe_redis(url, "ratelim", "id", PROBE_PATIENCE);
     probe_assert_fails(wrong_scheme, ERROR_USAGE, "redis+sentinel://");
+    g_autoptr(probe) no_sentinel = join(master, SECRET, "main");
+    probe_assert_fails(no_sentinel, ERROR_USAGE, "not a sentinel");
 }
 
 int main(int argc, char **argv) {

@@ -20,6 +20,8 @@ static const struct {
     {"user executing the script", ERROR_USAGE, ACL_ADVICE},
     {"DB index", ERROR_USAGE, " (check the database number in the URL)"},
     {"SELECT is not allowed", ERROR_USAGE, " (take the database number out of the URL)"},
+    {"get-master-addr-by-name", ERROR_USAGE,
+     " (it is not a sentinel; give a sentinel's address, or use redis://)"},
     {"unknown command", ERROR_USAGE, " (for a sentinel, use redis+sentinel://)"},
     {"WRONGTYPE", ERROR_STATE, " (something else uses ratelim's keys; see --redis-prefix)"},
 };
