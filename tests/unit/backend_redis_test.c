@@ -87,6 +87,20 @@ static void test_acl(void) {
     assert_works(redis, "least:" SECRET "@", "");
 }
 
+static void test_no_lists_without_expiry(void) {
+    g_autoptr(redis_fixture) redis =
+        redis_fixture_new("user hoarder on >" SECRET " ~* +@all -pexpire");
+    g_autoptr(probe) client = join_as(redis, "hoarder:" SECRET "@", "");
+    const uint64_t waiter = 1;
+    struct swap *swaps[] = {&(struct swap){.guarded = true},
+                            &(struct swap){.rings = &waiter, .ring_count = 1}};
+    for (size_t i = 0; i < G_N_ELEMENTS(swaps); i++) {
+        probe_start(client, swaps[i]);
+        g_assert_false(probe_finish(client));
+        assert_reply(redis, "DBSIZE", "0");
+    }
+}
+
 static void test_databases(void) {
     g_autoptr(redis_fixture) redis = redis_fixture_new("");
     assert_rejected(redis, "", "/16", "database number");
@@ -340,6 +354,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/redis/password", test_password);
     g_test_add_func("/redis/unwanted-password", test_unwanted_password);
     g_test_add_func("/redis/acl", test_acl);
+    g_test_add_func("/redis/no-lists-without-expiry", test_no_lists_without_expiry);
     g_test_add_func("/redis/databases", test_databases);
     g_test_add_func("/redis/unix-socket", test_unix_socket);
     g_test_add_func("/redis/noscript", test_noscript);

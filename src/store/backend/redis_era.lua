@@ -22,6 +22,8 @@ if not era then
     for i = 1, TOKENS do
         tokens[i] = ''
     end
+    -- A user who may not set an expiry is refused before there is a list to leave behind.
+    redis.call('PEXPIRE', roll, ROLL_MS)
     redis.call('RPUSH', roll, unpack(tokens))
     redis.call('PEXPIRE', roll, ROLL_MS)
     redis.call('LTRIM', roll, 0, TOKENS - 1)

@@ -45,7 +45,9 @@ if #reply > 3 then
 end
 
 -- Redis undoes nothing when a command is refused, so the bells, which do no harm, go first.
+-- A user who may not set an expiry is refused before there is one to leave behind.
 for i = cells + 1, cells + bells do
+    redis.call('PEXPIRE', KEYS[i], BELL_MS)
     redis.call('RPUSH', KEYS[i], '')
     redis.call('PEXPIRE', KEYS[i], BELL_MS)
     redis.call('LTRIM', KEYS[i], 0, 0)
