@@ -66,6 +66,12 @@ gated() {
     request_count 3
 }
 
+@test "a POST that has no login to offer is not held once it is done" {
+    exits 0 ratelim wrap -r 1/h --max-wait 1s -- curl -sS --digest -d x "$URL/a"
+    prints /a
+    requests 'map(.body) == ["x"]'
+}
+
 @test "a POST with an Expect header of its own is held after a 417" {
     exits 75 ratelim wrap -r 1/h --max-wait 1s -- \
         curl -sS -H 'expect: 100-continue' -d x "$URL/a?status=417"

@@ -22,6 +22,11 @@ static bool starts_handshake_at_once(const struct curl_group *group) {
            !curl_group_has_any(group, "anyauth", "basic", "negotiate", "oauth2-bearer", NULL);
 }
 
+static bool may_have_login(const struct curl_group *group, const struct curl_target *target) {
+    return curl_group_has_any(group, "user", "netrc", "netrc-file", "netrc-optional", NULL) ||
+           strchr(target->url, '@');
+}
+
 /* Basic and Bearer each need no challenge, but given both, curl lets the server choose. */
 static bool awaits_challenge(const struct curl_group *group) {
     return curl_group_logs_in(group) ||
@@ -61,7 +66,8 @@ struct sequels sequels_of(const struct curl_group *group, const struct curl_targ
         .server.is_wanted = awaits_challenge(group),
         .proxy.is_wanted = curl_group_has_any(group, "proxy-anyauth", "proxy-digest",
                                               "proxy-negotiate", "proxy-ntlm", NULL),
-        .withholds_body = has_body && starts_handshake_at_once(group),
+        .withholds_body =
+            has_body && starts_handshake_at_once(group) && may_have_login(group, target),
         .keeps_nonce = curl_group_has(group, "digest"),
         .body_survives = {target->upload || curl_group_has(group, "post301"),
                           target->upload || curl_group_has(group, "post302"),
