@@ -114,10 +114,12 @@ static bool blank_cells(struct event_base *base, struct backend *backend, char *
 /* What has been lost cannot be blanked, and would be put back after the reset. */
 static bool await_lost_state(struct event_base *base, struct backend *backend, GError **error) {
     struct swap look = {.guarded = true};
-    if (!swap_now(base, backend, &look, error)) {
-        return false;
-    }
-    g_usleep((gulong)look.closed_for);
+    do {
+        if (!swap_now(base, backend, &look, error)) {
+            return false;
+        }
+        g_usleep((gulong)look.closed_for);
+    } while (look.closed_for > 0);
     return true;
 }
 

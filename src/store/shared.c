@@ -6,6 +6,9 @@
 
 #define FIRST_SWEEP 4096
 
+/* What is left of a recess must last until the next commit, which is over two round trips away. */
+#define RECESS_LOW (BACKEND_RECESS * 2 / 3)
+
 /* After this many conflicts a step asks the others to go at its pace. */
 #define RACES_TO_ASK_FOR_ROOM 2
 
@@ -51,7 +54,19 @@ static struct replica *replica_for(struct shared_store *shared, const char *key)
     return replica;
 }
 
+/* Many keys take longer than a recess to put back, so it is kept going for as long as they do. */
+static usec recess_needed(const struct shared_store *shared, usec now) {
+    const usec left = shared->store.closed_until - now;
+    for (guint i = 0; left > 0 && left < RECESS_LOW && i < shared->cells->len; i++) {
+        if (((const struct replica *)shared->cells->pdata[i])->doubtful) {
+            return skew_clock(&shared->skew, now).timing.now + BACKEND_RECESS;
+        }
+    }
+    return 0;
+}
+
 static void send_swap(struct shared_store *shared) {
+    shared->sent_at = shared->clock();
     shared->swap = (struct swap){
         .cells = (struct cell **)shared->cells->pdata,
         .cell_count = shared->cells->len,
@@ -60,8 +75,8 @@ static void send_swap(struct shared_store *shared) {
         .guarded = true,
         .round_trip =
             shared->races_lost >= RACES_TO_ASK_FOR_ROOM ? skew_distance(&shared->skew) : 0,
+        .prolongs_to = recess_needed(shared, shared->sent_at),
     };
-    shared->sent_at = shared->clock();
     shared->backend->ops->swap(shared->backend, &shared->swap, on_swapped, shared);
 }
 

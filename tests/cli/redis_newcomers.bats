@@ -70,6 +70,23 @@ newcomer_is_refused() {
     stop_serve
 }
 
+@test "a witness is waited for until it has put back all of its many keys" {
+    start_relay "$REDIS_PORT" 15 0
+    { seq 3000 && echo 1; } >keys
+    spawn witness "$RATELIM" --redis "redis://127.0.0.1:$PORT" -r 1/h -j 500 --key '{}' \
+        --url "$URL/{}" keys
+    wait_until has_lines 3000 witness.out
+    wait_until redis_says 'blocked_clients:1' info clients
+    redis flushall
+    local key newcomers=()
+    for key in {250..3000..250}; do
+        spawn "try$key" "$RATELIM" try -r 1/h --key "$key"
+        newcomers+=("$PID")
+    done
+    ends 75 "${newcomers[@]}"
+    exits 0 ratelim try -r 1/h --key unused
+}
+
 @test "a witness whose own spending has lapsed makes up for what others may have spent" {
     start_serve -r 1/2s --key-header X-Key
     gets 200 "$SERVE/check" -H 'X-Key: a'

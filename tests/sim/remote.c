@@ -21,6 +21,7 @@ struct link {
     struct remote *remote;
     struct process *process;
     int generation; /* Of the state that it last heard of. */
+    usec opens_at;  /* Likewise. */
     uint64_t client;
     backend_bell_fn *bell;
     void *bell_data;
@@ -30,6 +31,7 @@ struct link {
     void *data;
     GPtrArray *found; /* The cells' values, on their way back after a conflict. */
     int answered_by;
+    usec answered_opens_at;
     usec delay; /* Each way, at most. */
 };
 
@@ -57,10 +59,12 @@ static void receive_reply(void *data) {
         link->swap->cells[i]->seen =
             value ? g_bytes_new(g_bytes_get_data(value, NULL), g_bytes_get_size(value)) : NULL;
     }
-    if (link->answered_by != link->generation) {
-        link->swap->restarted = link->generation != UNHEARD;
-        link->swap->closed_for = MAX(link->remote->opens_at - link->swap->time, 0);
+    if (link->answered_by != link->generation || link->answered_opens_at != link->opens_at) {
+        link->swap->restarted =
+            link->generation != UNHEARD && link->generation != link->answered_by;
+        link->swap->closed_for = MAX(link->answered_opens_at - link->swap->time, 0);
         link->generation = link->answered_by;
+        link->opens_at = link->answered_opens_at;
     }
     link->done(NULL, link->data);
 }
@@ -72,6 +76,7 @@ static bool is_same_version(GBytes *a, GBytes *b) {
 }
 
 static void commit(struct remote *remote, const struct swap *swap) {
+    remote->opens_at = MAX(remote->opens_at, swap->prolongs_to);
     for (size_t i = 0; i < swap->cell_count; i++) {
         if (swap->cells[i]->next) {
             g_hash_table_insert(remote->cells, g_strdup(swap->cells[i]->name),
@@ -121,11 +126,12 @@ static void receive_swap(void *data) {
     swap->time = WORLD_EPOCH + world_now();
     swap->committed = true;
     exchange_round_trips(remote, swap);
-    if (link->generation != remote->generation) {
+    if (link->generation != remote->generation || link->opens_at != remote->opens_at) {
         begin_recess(remote);
         swap->committed = false;
     }
     link->answered_by = remote->generation;
+    link->answered_opens_at = remote->opens_at;
     g_ptr_array_set_size(link->found, 0);
     for (size_t i = 0; i < swap->cell_count; i++) {
         GBytes *value = g_hash_table_lookup(remote->cells, swap->cells[i]->name);

@@ -92,6 +92,22 @@ static void test_writes_renew_it(const void *redis) {
     g_assert_cmpint(g_ascii_strtoll(left, NULL, 10), >, 1000);
 }
 
+static void test_prolonging_is_no_new_loss(const void *redis) {
+    g_autoptr(probe) witness = join(redis, "prolonged");
+    g_autoptr(probe) other = join(redis, "prolonged");
+    look(other);
+    const uint64_t nobody = 1;
+    struct swap swap = {.rings = &nobody,
+                        .ring_count = 1,
+                        .guarded = true,
+                        .prolongs_to = look(witness).time + USEC_HOUR};
+    g_assert_true(probe_swap(witness, &swap));
+    swap = look(other);
+    g_assert_false(swap.committed);
+    g_assert_false(swap.restarted);
+    g_assert_cmpint(swap.closed_for, ==, BACKEND_RECESS);
+}
+
 static void test_without_info(const void *redis) {
     redis_fixture_run(redis, "ACL SETUSER default -info");
     g_assert_cmpint(look_as_newcomer(redis, "blind").closed_for, ==, BACKEND_RECESS);
@@ -131,6 +147,7 @@ int main(int argc, char **argv) {
     g_test_add_data_func("/era/flush", redis, test_flush);
     g_test_add_data_func("/era/nothing-commits-unawares", redis, test_nothing_commits_unawares);
     g_test_add_data_func("/era/writes-renew-it", redis, test_writes_renew_it);
+    g_test_add_data_func("/era/prolonging", redis, test_prolonging_is_no_new_loss);
     g_test_add_data_func("/era/without-info", redis, test_without_info);
     g_test_add_data_func("/era/failover", redis, test_failover);
     const int status = g_test_run();

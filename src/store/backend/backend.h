@@ -35,13 +35,16 @@ struct swap {
     bool guarded;
     /** If guarded: a round trip to make known for some seconds, commit or not. */
     usec round_trip;
+    /** If guarded, and it commits: the recess goes on until this time of the store's. 0 for none.
+     */
+    usec prolongs_to;
 
     bool committed;  /**< Out: every cell was as seen. Otherwise nothing was changed. */
     usec time;       /**< Out: the store's Unix time, read between the call and the callback. */
     bool restarted;  /**< Out: since the last swap, writes may have been lost. */
     usec slowest;    /**< Out: about the longest `round_trip` that is known, or 0. */
     usec slowest_at; /**< Out: when that was last made known. */
-    usec closed_for; /**< Out, once after a loss: how much of the recess is left. */
+    usec closed_for; /**< Out, when a recess begins or is prolonged: how much is left of it. */
 };
 
 /** Whether any cell has a `next`. */

@@ -94,7 +94,7 @@ static GPtrArray *swap_words(const struct redis_backend *self, bool with_era) {
 static void send_swap(struct redis_backend *self) {
     const struct swap *swap = self->swap;
     const bool writes = swap->ring_count > 0 || swap->round_trip > 0 || swap_stores(swap);
-    redis_era_prepare(&self->era, writes);
+    redis_era_prepare(&self->era, writes, swap->prolongs_to);
     redis_client_call(self->client, writes ? REDIS_CALL_WRITE : REDIS_CALL_READ,
                       swap_words(self, swap->guarded));
     if (swap->guarded && !redis_client_server(self->client)->is_alone) {

@@ -30,28 +30,44 @@ void redis_era_clear(struct redis_era *era) {
     g_free(era->key);
     g_free(era->roll_key);
     g_bytes_unref(era->cell.seen);
+    g_bytes_unref(era->cell.next);
     g_bytes_unref(era->adopted);
 }
 
-void redis_era_prepare(struct redis_era *era, bool writes) {
+static char *text_of(GBytes *value) {
+    return value ? g_strndup(g_bytes_get_data(value, NULL), g_bytes_get_size(value)) : NULL;
+}
+
+static usec opening_of(const char *text) {
+    return g_ascii_strtoll(text, NULL, 10);
+}
+
+/* The part that stays the same for as long as the era lasts. */
+static const char *identity_of(const char *text) {
+    return strchr(text, ' ');
+}
+
+static GBytes *opening_no_sooner(GBytes *value, usec time) {
+    g_autofree char *text = text_of(value);
+    char *next = g_strdup_printf("%" PRId64 "%s", MAX(opening_of(text), time), identity_of(text));
+    return g_bytes_new_take(next, strlen(next));
+}
+
+void redis_era_prepare(struct redis_era *era, bool writes, usec prolongs_to) {
     g_bytes_unref(era->cell.seen);
     era->cell.seen =
         era->adopted ? g_bytes_ref(era->adopted) : g_bytes_new_static(unknown, strlen(unknown));
+    g_clear_pointer(&era->cell.next, g_bytes_unref);
     const usec now = usec_now();
-    era->cell.next = writes && now >= era->renew_at ? era->adopted : NULL;
-    if (era->cell.next) {
+    if (era->adopted && writes && (prolongs_to > 0 || now >= era->renew_at)) {
+        era->cell.next = opening_no_sooner(era->adopted, prolongs_to);
         era->renew_at = now + RENEW_EVERY;
     }
 }
 
-static char *found_text(const struct redis_era *era) {
-    GBytes *found = era->cell.seen;
-    return found ? g_strndup(g_bytes_get_data(found, NULL), g_bytes_get_size(found)) : NULL;
-}
-
 /* Without INFO a client cannot tell whose era it is, and takes it as it finds it. */
 static bool is_of_server(const char *text, const char *run_id) {
-    const char *space = text ? strchr(text, ' ') : NULL;
+    const char *space = text ? strrchr(text, ' ') : NULL;
     return space && (!run_id || g_str_equal(space + 1, run_id));
 }
 
@@ -62,7 +78,7 @@ GPtrArray *redis_era_next_step(struct redis_era *era, const struct redis_server 
         return NULL;
     }
     const char *run_id = server->run_id;
-    g_autofree char *text = found_text(era);
+    g_autofree char *text = text_of(era->cell.seen);
     if (is_of_server(text, vetted ? NULL : run_id)) {
         return NULL;
     }
@@ -99,11 +115,12 @@ void redis_era_adopt(struct redis_era *era, const struct redis_server *server, s
         era->server = server->number;
         return;
     }
-    g_autofree char *text = found_text(era);
+    g_autofree char *text = text_of(era->cell.seen);
     if (is_of_server(text, NULL)) {
-        const usec opens_at = g_ascii_strtoll(text, NULL, 10);
+        g_autofree char *before = text_of(era->adopted);
+        const usec opens_at = opening_of(text);
         swap->closed_for = CLAMP(opens_at, swap->time, swap->time + BACKEND_RECESS) - swap->time;
-        swap->restarted |= era->adopted != NULL;
+        swap->restarted |= before && !g_str_equal(identity_of(before), identity_of(text));
         g_bytes_unref(era->adopted);
         era->adopted = g_bytes_ref(era->cell.seen);
         era->server = server->number;

@@ -35,7 +35,7 @@ else
         lost = redis.call('RPUSH', roll, '') <= TOKENS or lost
         redis.call('LTRIM', roll, 1, 0)
     end
-    era = string.format('%.0f %s', lost and now + ARGV[4] or now, ARGV[2])
+    era = string.format('%.0f %.0f %s', lost and now + ARGV[4] or now, now, ARGV[2])
 end
 redis.call('SET', KEYS[1], era, 'PX', ARGV[5])
 return {now, era}
