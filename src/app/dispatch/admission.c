@@ -3,7 +3,7 @@
 #include "app/dispatch/aftermath.h"
 
 /* Asks in a batch: at least this many, so that others see what is wanted; more while all pass. */
-#define FEWEST_ASKS 32
+#define FEWEST_ASKS 64
 
 /* Jobs that wait for a retry stay in memory, and in an outage every job would join them. */
 #define DEFERRED_MAX 8192
