@@ -208,8 +208,7 @@ static bool connect_to_file(struct journal *journal) {
     if (!check_format(journal, format) || (format == 0 && !create_tables(journal))) {
         return false;
     }
-    execute(journal, "PRAGMA journal_mode = WAL; PRAGMA secure_delete = FAST;"
-                     "PRAGMA cache_size = -6000");
+    execute(journal, "PRAGMA journal_mode = WAL; PRAGMA secure_delete = FAST");
     journal->page_size = read_number(journal, "PRAGMA page_size");
     journal->is_marked = format > 1 && read_number(journal, "SELECT EXISTS(SELECT * FROM mark)");
     journal->needs_log = format > 1 && read_number(journal, "SELECT needs_log FROM runs");
