@@ -266,8 +266,10 @@ is_empty() {
 }
 
 @test "an inner limit holds when the outer one lets many calls go at once" {
+    # On a loaded machine, a real curl's delay varies by more than this period's default of 5 ms.
     exits 0 ratelim wrap -q -r 6/s -- bash -c 'curl -s "$URL/[1-6]" &&
-        "$RATELIM" wrap -r 2/200ms -- curl -sZL "$URL/in?n=[1-3]&status=302&header=Location:/in"'
+        "$RATELIM" wrap -r 2/200ms --margin 50ms -- \
+            curl -sZL "$URL/in?n=[1-3]&status=302&header=Location:/in"'
     requests 'to("/in") | times | length == 6 and ([range(2; 6) as $i | .[$i] - .[$i - 2]] | min >= 200)'
 }
 
