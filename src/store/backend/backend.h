@@ -35,8 +35,7 @@ struct swap {
     bool guarded;
     /** If guarded: a round trip to make known for some seconds, commit or not. */
     usec round_trip;
-    /** If guarded, and it commits: the recess goes on until this time of the store's. 0 for none.
-     */
+    /** If guarded and it commits: the store's time to keep the recess going until, or 0. */
     usec prolongs_to;
 
     bool committed;  /**< Out: every cell was as seen. Otherwise nothing was changed. */

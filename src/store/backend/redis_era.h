@@ -42,6 +42,5 @@ GPtrArray *redis_era_next_step(struct redis_era *era, const struct redis_server 
 /** Take in the reply to that command, and its `time`. False if it makes no sense. */
 bool redis_era_read_step(struct redis_era *era, const redisReply *reply, usec *time);
 
-/** Go by the era that was found. If it is a new one or opens later, say in `swap` what follows from
- * that. */
+/** Go by the era that was found. If it is new or opens later, say so in `swap`. */
 void redis_era_adopt(struct redis_era *era, const struct redis_server *server, struct swap *swap);
