@@ -2,10 +2,10 @@
 #include "app/commands.h"
 #include "output/log.h"
 #include "output/report/page.h"
+#include "output/report/reading.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <jansson.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -22,12 +22,6 @@ struct report {
     bool is_damaged;     /* And not only cut off, as a file that is still growing is. */
 };
 
-static bool is_json(const GString *line) {
-    json_auto_t *value =
-        json_loadb(line->str, line->len, JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, NULL);
-    return value != NULL;
-}
-
 static void take_line(struct report *report, GString *line, bool has_newline) {
     static const char byte_order_mark[] = "\xEF\xBB\xBF";
     if (g_str_has_prefix(line->str, byte_order_mark)) {
@@ -38,7 +32,7 @@ static void take_line(struct report *report, GString *line, bool has_newline) {
     if (strspn(line->str, " \t\r") < line->len &&
         !digest_add_line(report->digest, line->str, line->len, report->line_number, &cause)) {
         /* An editor may leave out the last newline. */
-        const bool is_cut_off = !has_newline && !is_json(line);
+        const bool is_cut_off = !has_newline && !reading_is_json(line->str, line->len);
         report->is_damaged |= !is_cut_off;
         if (report->problems->len < PROBLEMS_TOLD) {
             g_ptr_array_add(

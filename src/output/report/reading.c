@@ -124,9 +124,18 @@ static bool check_event(enum events_kind *kind, json_t *event, GError **error) {
            (!failure || check_fields(failure, "error.", error_fields, *kind, error));
 }
 
+static json_t *load(const char *line, size_t size, json_error_t *problem) {
+    return json_loadb(line, size, JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, problem);
+}
+
+bool reading_is_json(const char *line, size_t size) {
+    json_auto_t *value = load(line, size, NULL);
+    return value != NULL;
+}
+
 json_t *reading_parse(enum events_kind *kind, const char *line, size_t size, GError **error) {
     json_error_t problem;
-    json_auto_t *event = json_loadb(line, size, JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, &problem);
+    json_auto_t *event = load(line, size, &problem);
     if (!event) {
         const bool is_undecodable = json_error_code(&problem) == json_error_invalid_utf8;
         error_set(error, ERROR_USAGE, "not %s (column %d)", is_undecodable ? "UTF-8" : "JSON",

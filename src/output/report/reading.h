@@ -11,3 +11,6 @@
  * reals. A failure names the field at fault, and quotes nothing.
  */
 json_t *reading_parse(enum events_kind *kind, const char *line, size_t size, GError **error);
+
+/** Whether the line is whole JSON, be it an event or not. */
+bool reading_is_json(const char *line, size_t size);
