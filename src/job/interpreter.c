@@ -187,8 +187,8 @@ static struct code read_arguments(const struct program *program, const char *con
     if (program->kind == CODE_SCRIPT || at == count) {
         return (struct code){.first = count};
     }
-    return (struct code){program->kind, program->name, at,
-                         program->kind == CODE_JOINED ? count - 1 : at};
+    return program->kind == CODE_JOINED ? (struct code){CODE_JOINED, program->name, at, count - 1}
+                                        : (struct code){CODE_SCRIPT, program->name, at, at};
 }
 
 struct code interpreter_find_code(const char *const *words) {

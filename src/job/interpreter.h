@@ -7,7 +7,7 @@
 enum code_kind {
     CODE_NONE,
     CODE_SCRIPT,  /**< As after `su -c` or `perl -e`. */
-    CODE_OPERAND, /**< A script that needs no option before it, as for awk. */
+    CODE_OPERAND, /**< Of a program like awk, whose script needs no option. Found as CODE_SCRIPT. */
     CODE_JOINED,  /**< All the rest, which are joined by spaces for a shell, as by ssh. */
 };
 

@@ -74,8 +74,7 @@ static bool guard_code(GPtrArray *arguments, const char *const *command, bool sp
         return false;
     }
     const struct code code = interpreter_find_code(words);
-    const bool is_script = code.kind == CODE_SCRIPT || code.kind == CODE_OPERAND;
-    if (is_script && has_placeholder_in(arguments, code)) {
+    if (code.kind == CODE_SCRIPT && has_placeholder_in(arguments, code)) {
         return error_set(error, ERROR_USAGE,
                          "a placeholder in the script of %s would let data run as code; pass it "
                          "as an argument after the script, or in a variable that the script reads, "
