@@ -61,10 +61,8 @@ static void narrow(struct quota *quota, const struct announced *news, usec heard
  * Each request lowers its window's count by one. If that has fallen by less than we have had
  * replies, a window has ended in between, which whole seconds cannot show of a one-second window.
  */
-static bool shows_next_window(const struct quota *quota, const struct announced *news, amount cost,
-                              amount fall) {
-    return !news->refills && news->remaining > 0 && cost == AMOUNT_ONE &&
-           quota->unexplained + fall < cost;
+static bool shows_next_window(const struct announced *news, amount cost, amount unexplained) {
+    return !news->refills && news->remaining > 0 && cost == AMOUNT_ONE && unexplained < 0;
 }
 
 void quota_learn(struct quota *quota, const struct announced *news, amount cost, usec sent_at,
@@ -77,7 +75,7 @@ void quota_learn(struct quota *quota, const struct announced *news, amount cost,
                                   reset_at <= heard_at + news->precision;
     const amount before = level(quota, heard_at);
     const usec known_reset_at = quota->reset_at;
-    bool is_new_window = after_reset;
+    bool is_narrowed = false;
     if (after_reset) {
         adopt(quota, news, heard_at);
         quota->reset_at = reset_at;
@@ -88,15 +86,17 @@ void quota_learn(struct quota *quota, const struct announced *news, amount cost,
         quota->reset_at = reset_at;
     } else if (!from_last_window) {
         narrow(quota, news, heard_at);
-        if (shows_next_window(quota, news, cost, before - level(quota, heard_at))) {
-            quota->reset_at = MAX(known_reset_at, reset_at);
-            quota->began_at = heard_at;
-            is_new_window = true;
-        }
+        is_narrowed = true;
     }
     const amount unexplained = quota->unexplained + before - level(quota, heard_at) - cost;
-    quota->unexplained =
-        is_new_window || news->refills ? 0 : CLAMP(unexplained, -AMOUNT_MAX, AMOUNT_MAX);
+    const bool has_turned = is_narrowed && shows_next_window(news, cost, unexplained);
+    if (has_turned) {
+        quota->reset_at = MAX(known_reset_at, reset_at);
+        quota->began_at = heard_at;
+    }
+    quota->unexplained = after_reset || has_turned || news->refills
+                             ? 0
+                             : CLAMP(unexplained, -AMOUNT_MAX, AMOUNT_MAX);
     quota->round_trip = CLAMP(heard_at - sent_at, 0, USEC_MINUTE);
     quota->heard_at = MAX(quota->heard_at, heard_at);
 }
